@@ -1,0 +1,1 @@
+"""Talk to a pqcore device, simulated or on a board."""

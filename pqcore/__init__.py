@@ -1,0 +1,1 @@
+"""A programmable post-quantum cryptography coprocessor."""

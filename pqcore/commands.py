@@ -1,0 +1,286 @@
+"""The command set. The hardware's decoders, the C header and the reference all come from here.
+
+A command is 64 bits. Firmware stores the upper word, then the lower one, which queues it.
+"""
+
+from dataclasses import dataclass
+
+from amaranth.lib import data, enum
+
+
+class Kind(enum.Enum):
+    """The kinds of unit. Each instance has its own queue and runs its commands in order."""
+
+    SPONGE = "sponge"
+    TRANSFORM = "ntt"
+    MULTIPLIER = "multiplier"
+    DECODER = "decoder"
+    ENCODER = "encoder"
+    BYTES = "bytes"
+
+
+class Function(enum.IntEnum, shape=3):
+    """FIPS 202 and SP 800-185. For cSHAKE the caller absorbs the encoded name and string."""
+
+    SHAKE128 = 0
+    SHAKE256 = 1
+    SHA3_256 = 2
+    SHA3_512 = 3
+    CSHAKE128 = 4
+    CSHAKE256 = 5
+
+
+class Distribution(enum.IntEnum, shape=4):
+    UNIFORM_KEM = 0  # SampleNTT: FIPS 203, Algorithm 7
+    BINOMIAL_2 = 1  # SamplePolyCBD: FIPS 203, Algorithm 8
+    BINOMIAL_3 = 2
+    UNIFORM_DSA = 3  # RejNTTPoly: FIPS 204, Algorithm 30
+    BOUNDED_2 = 4  # RejBoundedPoly: FIPS 204, Algorithm 31
+    BOUNDED_4 = 5
+    MASK_17 = 6  # one polynomial of ExpandMask, gamma1 = 2^17: FIPS 204, Algorithm 34
+    MASK_19 = 7
+    CHALLENGE = 8  # SampleInBall: FIPS 204, Algorithm 29
+
+
+class Combine(enum.IntEnum, shape=2):
+    """The value r that the encoder works on."""
+
+    A = 0  # slot b is not read
+    SUM = 1  # a + b mod q
+    DIFFERENCE = 2  # a - b mod q
+
+
+class Rounding(enum.IntEnum, shape=2):
+    """How the encoder splits r into a high part and a signed low part."""
+
+    CENTRE = 0  # high = 0, low = r mod+- q
+    POWER2 = 1  # Power2Round with d = 13: FIPS 204, Algorithm 35
+    GAMMA2_88 = 2  # Decompose with gamma2 = (q - 1) / 88: FIPS 204, Algorithm 36
+    GAMMA2_32 = 3
+
+
+class Op(enum.IntEnum, shape=5):
+    """Zero is illegal, so that a cleared word does nothing."""
+
+    ABSORB = 1
+    ABSORB_WORD = 2
+    SQUEEZE = 3
+    SAMPLE = 4
+    NTT = 5
+    INVERSE_NTT = 6
+    DOT = 7
+    ADD = 8
+    SUBTRACT = 9
+    UNPACK = 10
+    UNPACK_CENTRED = 11
+    UNPACK_HIGH = 12
+    DECOMPRESS = 13
+    UNPACK_HINTS = 14
+    PACK = 15
+    COMPRESS = 16
+    PACK_HIGH = 17
+    PACK_LOW = 18
+    USE_HINTS = 19
+    MAKE_HINTS = 20
+    CHECK_NORM = 21
+    MARK = 22
+    COPY = 23
+    CLEAR = 24
+    COMPARE = 25
+    SELECT = 26
+    WIPE = 27
+
+
+# Fields overlap; each command uses a set that does not.
+COMMAND = data.FlexibleLayout(
+    64,
+    {
+        "op": data.Field(Op, 0),
+        "unit": data.Field(2, 5),
+        "guarded": data.Field(1, 7),
+        "dst": data.Field(8, 8),
+        "combine": data.Field(Combine, 8),
+        "rounding": data.Field(Rounding, 10),
+        "secret": data.Field(1, 8),
+        "a": data.Field(8, 16),
+        "b": data.Field(8, 24),
+        "source": data.Field(16, 16),
+        "function": data.Field(Function, 16),
+        "align": data.Field(1, 19),
+        "count": data.Field(3, 20),
+        "seed_words": data.Field(4, 24),
+        "distribution": data.Field(Distribution, 28),
+        "address": data.Field(16, 32),
+        "word": data.Field(32, 32),
+        "bound": data.Field(23, 32),
+        "length": data.Field(16, 48),
+        "nonce": data.Field(16, 48),
+        "terms": data.Field(4, 48),
+        "width": data.Field(5, 48),
+        "log_bias": data.Field(5, 53),
+        "omega": data.Field(7, 48),
+        "row": data.Field(3, 55),
+        "last": data.Field(1, 58),
+        "ring": data.Field(2, 62),
+    },
+)
+COMMON_FIELDS = ("op", "unit", "guarded")
+
+# Sticky results of checks, which firmware reads and clears.
+FLAGS = {
+    "out_of_range": "An unpacked coefficient was outside its range.",
+    "bad_hints": "A hint encoding was malformed.",
+    "differs": "A public comparison found a difference.",
+    "rejected": "A norm check failed or there were too many hints. Guarded commands are skipped.",
+    "marked": "The encoder has reached a MARK.",
+}
+
+
+@dataclass(frozen=True)
+class Definition:
+    kind: Kind | None  # None: the engine itself runs it
+    fields: tuple[str, ...]
+    doc: str
+
+
+def _define(kind: Kind | None, fields: str, doc: str) -> Definition:
+    return Definition(kind, tuple(fields.split()), doc)
+
+
+DEFINITIONS = {
+    Op.ABSORB: _define(
+        Kind.SPONGE,
+        "function address length align",
+        "Append `length` bytes to the sponge's open message, or to a new one under `function` if "
+        "none is open. With `align`, then append zeros up to a block boundary (cSHAKE's bytepad).",
+    ),
+    Op.ABSORB_WORD: _define(
+        Kind.SPONGE,
+        "function word count",
+        "As ABSORB, for the low `count` bytes (0 to 4) of `word`, least significant first.",
+    ),
+    Op.SQUEEZE: _define(
+        Kind.SPONGE,
+        "function address length",
+        "Pad and close the open message and write the first `length` bytes of output; straight "
+        "after a SQUEEZE, write the next ones. With no message at all, hash the empty one.",
+    ),
+    Op.SAMPLE: _define(
+        Kind.SPONGE,
+        "dst distribution function address seed_words nonce count",
+        "Absorb 8 x `seed_words` bytes and the low `count` bytes (0 to 2) of `nonce`, pad, and "
+        "sample a polynomial from the output, whose rest is dropped. For CHALLENGE, `nonce` is "
+        "tau (1 to 64) and `count` is 0.",
+    ),
+    Op.NTT: _define(Kind.TRANSFORM, "ring dst a", "dst = NTT(a)."),
+    Op.INVERSE_NTT: _define(Kind.TRANSFORM, "ring dst a", "dst = NTT^-1(a), scaling included."),
+    Op.DOT: _define(
+        Kind.MULTIPLIER,
+        "ring dst a b terms",
+        "dst = the sum of slot (a + i) times slot (b + i) for i below `terms` (1 to 15), in the "
+        "NTT domain.",
+    ),
+    Op.ADD: _define(Kind.MULTIPLIER, "ring dst a b", "dst = a + b."),
+    Op.SUBTRACT: _define(Kind.MULTIPLIER, "ring dst a b", "dst = a - b."),
+    Op.UNPACK: _define(
+        Kind.DECODER,
+        "ring dst address width",
+        "dst = x mod q for each `width`-bit field x, where `width` is at most q's own. A field of "
+        "q or more sets `out_of_range`.",
+    ),
+    Op.UNPACK_CENTRED: _define(
+        Kind.DECODER,
+        "ring dst address width log_bias",
+        "dst = 2^`log_bias` - x mod q (BitUnpack), where `width` and `log_bias` are below q's "
+        "width. A field above twice the bias sets `out_of_range`.",
+    ),
+    Op.UNPACK_HIGH: _define(
+        Kind.DECODER,
+        "ring dst address width",
+        "dst = -x * 2^13 mod q, for `width` up to 10: the part that Power2Round kept, negated as "
+        "verification needs it.",
+    ),
+    Op.DECOMPRESS: _define(
+        Kind.DECODER, "ring dst address width", "dst = Decompress_width(x), for `width` up to 11."
+    ),
+    Op.UNPACK_HINTS: _define(
+        Kind.DECODER,
+        "dst address omega row last",
+        "dst = row `row` of the hints encoded at `address`, as zeros and ones (HintBitUnpack). A "
+        "malformed row, or with `last` nonzero padding after it, sets `bad_hints`.",
+    ),
+    Op.PACK: _define(
+        Kind.ENCODER, "ring a b combine address width", "Write the low `width` bits of each r."
+    ),
+    Op.COMPRESS: _define(
+        Kind.ENCODER,
+        "ring a b combine address width",
+        "Write Compress_width(r), for `width` up to 11.",
+    ),
+    Op.PACK_HIGH: _define(
+        Kind.ENCODER,
+        "ring a b combine rounding address width",
+        "Write the low `width` bits of each r's high part.",
+    ),
+    Op.PACK_LOW: _define(
+        Kind.ENCODER,
+        "ring a b combine rounding address width log_bias",
+        "Write the low `width` bits of 2^`log_bias` minus each r's low part (BitPack).",
+    ),
+    Op.USE_HINTS: _define(
+        Kind.ENCODER,
+        "ring a b rounding address width",
+        "Write UseHint(b, a), taking bit 0 of each coefficient of b as its hint.",
+    ),
+    Op.MAKE_HINTS: _define(
+        Kind.ENCODER,
+        "ring a b rounding address omega row",
+        "Append the positions where a and b have different high parts to the hints at `address`, "
+        "and write the running count at `address` + `omega` + `row` (HintBitPack; row 0 starts "
+        "anew, and the caller clears the padding first). More than `omega` sets `rejected`.",
+    ),
+    Op.CHECK_NORM: _define(
+        Kind.ENCODER,
+        "ring a b combine rounding bound",
+        "Set `rejected` if any r has a low part of magnitude `bound` or more.",
+    ),
+    Op.MARK: _define(
+        Kind.ENCODER, "", "Set `marked` once the encoder's earlier commands are complete."
+    ),
+    Op.COPY: _define(
+        Kind.BYTES,
+        "address source length",
+        "Copy `length` bytes from `source` to `address`. The ranges must not overlap.",
+    ),
+    Op.CLEAR: _define(Kind.BYTES, "address length", "Write `length` zero bytes."),
+    Op.COMPARE: _define(
+        Kind.BYTES,
+        "address source length secret",
+        "If the two ranges differ, set `differs`, or with `secret` a bit that only SELECT sees.",
+    ),
+    Op.SELECT: _define(
+        Kind.BYTES,
+        "address source length",
+        "COPY if a secret COMPARE found a difference, in the same time either way; then forget "
+        "that result.",
+    ),
+    Op.WIPE: _define(
+        None,
+        "dst a address length",
+        "After all earlier commands, zero slots `dst` to `a`, `length` bytes, and all that the "
+        "units hold.",
+    ),
+}
+
+
+def encode(op: Op, **fields: int) -> int:
+    """One command as a 64-bit integer. Fields left out are zero."""
+    command = int(op)
+    for name, value in fields.items():
+        if name not in COMMON_FIELDS + DEFINITIONS[op].fields:
+            raise ValueError(f"{op.name} has no field {name!r}")
+        field = COMMAND[name]
+        if not 0 <= value < 1 << field.width:
+            raise ValueError(f"{name}={value} does not fit in {field.width} bits")
+        command |= value << field.offset
+    return command

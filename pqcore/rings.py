@@ -1,0 +1,40 @@
+"""The polynomial rings that the engine computes in."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ring:
+    """Z_q[X] / (X^n + 1), with the NTT that its standard fixes.
+
+    `zeta` has order 2^(layers + 1). With log2(n) layers the NTT is complete; with one fewer it
+    leaves pairs of coefficients, which multiply as linear polynomials.
+    """
+
+    name: str
+    q: int
+    n: int
+    zeta: int
+    layers: int
+
+    def __post_init__(self) -> None:
+        if self.n >> self.layers not in (1, 2):
+            raise ValueError(f"{self.layers} layers do not suit n = {self.n}")
+        if pow(self.zeta, 1 << self.layers, self.q) != self.q - 1:
+            raise ValueError(f"{self.zeta} does not have order {2 << self.layers} mod {self.q}")
+
+    @property
+    def paired(self) -> bool:
+        return self.n >> self.layers == 2
+
+    def twiddle(self, index: int) -> int:
+        """zeta^BitRev(index): FIPS 203, Appendix A; FIPS 204, Appendix B."""
+        return pow(self.zeta, reverse_bits(index, self.layers), self.q)
+
+
+def reverse_bits(value: int, width: int) -> int:
+    return sum((value >> bit & 1) << (width - 1 - bit) for bit in range(width))
+
+
+KEM_RING = Ring(name="kem", q=3329, n=256, zeta=17, layers=7)
+DSA_RING = Ring(name="dsa", q=8380417, n=256, zeta=1753, layers=8)

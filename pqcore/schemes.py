@@ -1,0 +1,116 @@
+"""Parameter sets of the schemes. The firmware's tables are generated from these."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import ClassVar
+
+from .rings import DSA_RING, KEM_RING, Ring
+
+
+@dataclass(frozen=True, kw_only=True)
+class MlKem:
+    """FIPS 203, Tables 2 and 3."""
+
+    family: ClassVar[str] = "ml-kem"
+    ring: ClassVar[Ring] = KEM_RING
+    seed_bytes: ClassVar[int] = 64
+    coins_bytes: ClassVar[int] = 32
+    shared_secret_bytes: ClassVar[int] = 32
+
+    id: int  # names the set in C and on the link
+    name: str
+    k: int
+    eta1: int
+    du: int
+    dv: int
+
+    @property
+    def public_key_bytes(self) -> int:
+        return 384 * self.k + 32
+
+    @property
+    def secret_key_bytes(self) -> int:
+        return 768 * self.k + 96
+
+    @property
+    def ciphertext_bytes(self) -> int:
+        return 32 * (self.du * self.k + self.dv)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MlDsa:
+    """FIPS 204, Tables 1 and 2."""
+
+    family: ClassVar[str] = "ml-dsa"
+    ring: ClassVar[Ring] = DSA_RING
+    seed_bytes: ClassVar[int] = 32
+    coins_bytes: ClassVar[int] = 32
+
+    id: int
+    name: str
+    k: int
+    l: int  # noqa: E741 (the standard's name)
+    eta: int
+    tau: int
+    log_gamma1: int
+    gamma2_divisor: int  # gamma2 = (q - 1) / gamma2_divisor
+    omega: int
+    commitment_bytes: int  # lambda / 4
+
+    @property
+    def beta(self) -> int:
+        return self.tau * self.eta
+
+    @property
+    def gamma2(self) -> int:
+        return (self.ring.q - 1) // self.gamma2_divisor
+
+    @property
+    def eta_width(self) -> int:
+        return (2 * self.eta).bit_length()
+
+    @property
+    def w1_width(self) -> int:
+        return (self.gamma2_divisor // 2 - 1).bit_length()
+
+    @property
+    def public_key_bytes(self) -> int:
+        return 32 + 320 * self.k
+
+    @property
+    def secret_key_bytes(self) -> int:
+        return 128 + 32 * ((self.k + self.l) * self.eta_width + 13 * self.k)
+
+    @property
+    def signature_bytes(self) -> int:
+        return self.commitment_bytes + 32 * self.l * (self.log_gamma1 + 1) + self.omega + self.k
+
+
+class MessageFormat(IntEnum):
+    """What the data given to ML-DSA signing or verification is."""
+
+    PURE = 0  # the message M: FIPS 204, Algorithms 2 and 3
+    PREHASH = 1  # the hash's DER OID, then the digest: Algorithms 4 and 5
+    INTERNAL = 2  # the formatted message M': Algorithms 7 and 8
+    MU = 3  # the 64-byte message representative
+
+
+ParameterSet = MlKem | MlDsa
+
+# fmt: off
+_SETS: tuple[ParameterSet, ...] = (
+    MlKem(id=1, name="ML-KEM-512", k=2, eta1=3, du=10, dv=4),
+    MlKem(id=2, name="ML-KEM-768", k=3, eta1=2, du=10, dv=4),
+    MlKem(id=3, name="ML-KEM-1024", k=4, eta1=2, du=11, dv=5),
+    MlDsa(id=4, name="ML-DSA-44", k=4, l=4, eta=2, tau=39, log_gamma1=17, gamma2_divisor=88,
+          omega=80, commitment_bytes=32),
+    MlDsa(id=5, name="ML-DSA-65", k=6, l=5, eta=4, tau=49, log_gamma1=19, gamma2_divisor=32,
+          omega=55, commitment_bytes=48),
+    MlDsa(id=6, name="ML-DSA-87", k=8, l=7, eta=2, tau=60, log_gamma1=19, gamma2_divisor=32,
+          omega=75, commitment_bytes=64),
+)
+# fmt: on
+
+PARAMETER_SETS = {parameters.name: parameters for parameters in _SETS}
+FAMILY_RINGS = {parameters.family: parameters.ring for parameters in _SETS}
+DEFAULT_FAMILIES = ("ml-kem", "ml-dsa")

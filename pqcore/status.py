@@ -1,0 +1,35 @@
+"""What a firmware call can return. The C enum and the host's messages come from this table."""
+
+from enum import IntEnum
+
+
+class Status(IntEnum):
+    message: str
+
+    def __new__(cls, code: int, message: str) -> "Status":
+        status = int.__new__(cls, code)
+        status._value_ = code
+        status.message = message
+        return status
+
+    OK = 0, "success"
+    BAD_SIGNATURE = 1, "the signature is not valid"
+    UNKNOWN_SCHEME = 2, "this build lacks the scheme"
+    PUBLIC_KEY_LENGTH = 3, "the public key has the wrong length"
+    SECRET_KEY_LENGTH = 4, "the secret key has the wrong length"
+    CIPHERTEXT_LENGTH = 5, "the ciphertext has the wrong length"
+    SEED_LENGTH = 6, "the seed has the wrong length"
+    COINS_LENGTH = 7, "the coins have the wrong length"
+    CONTEXT_LENGTH = 8, "the context is longer than 255 bytes"
+    MU_LENGTH = 9, "mu is not 64 bytes long"
+    MODULUS_CHECK = 10, "the encapsulation key fails the modulus check"
+    HASH_CHECK = 11, "the decapsulation key fails its hash check"
+    SECRET_KEY_RANGE = 12, "the secret key has a coefficient of s1 or s2 out of range"
+    BAD_ARGUMENT = 13, "an argument is not one of its allowed values"
+    UNSEEDED = 14, "the random generator has not been seeded"
+    NO_STREAM = 15, "no message is being streamed, or another call ended it"
+    NO_SPACE = 16, "the buffers do not fit in byte memory"
+    ENGINE_FAULT = 17, "the engine refused a command"
+    SIGNING_FAILED = 18, "no signing attempt passed within the limit"
+    BAD_REQUEST = 19, "the request is malformed"
+    SELF_TEST_FAILED = 20, "the power-on self-test failed"

@@ -1,0 +1,1 @@
+"""The engine as LiteX peripherals, and the SoC around it."""
