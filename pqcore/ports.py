@@ -85,8 +85,8 @@ class Wipe(wiring.Signature):
     """Clears what a reset cannot reach.
 
     While `active`, the engine holds the unit in reset and its read ports carry zeros, so
-    pipelines without a reset drain by themselves. `address` counts on, and passes every value
-    after the first WIPE_SETTLE cycles; a unit overwrites its own memories at that address.
+    pipelines without a reset drain by themselves. `address` stays at zero for WIPE_SETTLE
+    cycles and then passes every value; a unit overwrites its own memories at that address.
     """
 
     def __init__(self) -> None:

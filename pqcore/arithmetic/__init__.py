@@ -1,0 +1,1 @@
+"""Pipelined modular arithmetic, shaped for DSP blocks."""

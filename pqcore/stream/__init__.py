@@ -1,0 +1,1 @@
+"""Small parts that move data inside a unit."""

@@ -1,0 +1,88 @@
+"""Cuts a stream of 64-bit words into bit fields."""
+
+from collections.abc import Iterable
+from math import gcd
+
+from amaranth.hdl import Cat, Module, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
+
+from ..arithmetic.modular import window
+
+WORD_BITS = 64
+
+
+class FieldSplitter(wiring.Component):
+    """BytesToBits and the grouping of ByteDecode (FIPS 203, Algorithms 3 and 6).
+
+    Each transfer on `take` names one of `widths` and consumes `lanes` fields of it; `take.ready`
+    says that enough bits have come. The fields are on `fields`, zero-extended, with `valid`,
+    LATENCY cycles later, and cannot be held back. `flush` drops every bit not yet taken, and a
+    word that arrives in the same cycle.
+    """
+
+    LATENCY = 2
+
+    i: stream.Interface
+    take: stream.Interface
+    flush: Signal
+    valid: Signal
+    fields: data.View
+
+    def __init__(self, *, lanes: int, widths: Iterable[int]) -> None:
+        self.lanes = lanes
+        self.widths = sorted(set(widths))
+        super().__init__(
+            {
+                "i": In(stream.Signature(WORD_BITS)),
+                "take": In(stream.Signature(range(self.widths[-1] + 1))),
+                "flush": In(1),
+                "valid": Out(1),
+                "fields": Out(data.ArrayLayout(self.widths[-1], lanes)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        chunk_bits = self.lanes * self.widths[-1]
+        # Positions count grains, the largest step that divides every chunk and the word.
+        grain = gcd(WORD_BITS, *(self.lanes * width for width in self.widths))
+        word_grains = WORD_BITS // grain
+        ring_words = 1 << ceil_log2(-(-chunk_bits // WORD_BITS) + 1)
+        ring = [Signal(WORD_BITS, name=f"ring{index}") for index in range(ring_words)]
+        tail = Signal(range(ring_words))
+        head = Signal(range(ring_words * word_grains))
+        fill = Signal(range(ring_words * word_grains + 1))
+
+        wanted = (self.take.payload * self.lanes)[ceil_log2(grain) :]
+        pushed, taken = self.i.valid & self.i.ready, self.take.valid & self.take.ready
+        m.d.comb += [
+            self.i.ready.eq(fill <= (ring_words - 1) * word_grains),
+            self.take.ready.eq(fill >= wanted),
+        ]
+        for index, word in enumerate(ring):
+            with m.If(self.i.ready & (tail == index)):
+                m.d.sync += word.eq(self.i.payload)
+        topped_up = fill + pushed.shift_left(ceil_log2(word_grains))
+        m.d.sync += [tail.eq(tail + pushed), fill.eq(topped_up)]
+        with m.If(taken):
+            m.d.sync += [head.eq(head + wanted), fill.eq(topped_up - wanted)]
+        with m.If(self.flush):
+            m.d.sync += [tail.eq(0), head.eq(0), fill.eq(0)]
+
+        chunk, chunk_valid = Signal(chunk_bits), Signal()
+        chunk_width = Signal.like(self.take.payload)
+        m.d.sync += [
+            chunk.eq(window(m, Cat(*ring, *ring), head, step=grain, width=chunk_bits)),
+            chunk_width.eq(self.take.payload),
+            chunk_valid.eq(taken),
+            self.valid.eq(chunk_valid),
+            self.fields.eq(0),
+        ]
+        with m.Switch(chunk_width):
+            for width in self.widths:
+                with m.Case(width):
+                    for lane in range(self.lanes):
+                        m.d.sync += self.fields[lane].eq(chunk.word_select(lane, width))
+        return m
