@@ -1,0 +1,17 @@
+"""What the host library raises."""
+
+
+class Error(Exception):
+    """The base of every pqcore error."""
+
+
+class InvalidInput(Error):
+    """A key, ciphertext or argument is malformed."""
+
+
+class InvalidSignature(Error):
+    """A signature is not valid."""
+
+
+class LinkError(Error):
+    """The device could not be reached, or its answer was lost or damaged."""

@@ -1,0 +1,257 @@
+"""The host's end of the link: requests in checked frames, and raw access to the bus."""
+
+import math
+import secrets
+import struct
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from pqcore.link.frames import (
+    DEFAULT_BAUD,
+    PAUSE_SECONDS,
+    RAW_BURST_WORDS,
+    RAW_HEADER,
+    SEQUENCES,
+    DamagedFrame,
+    Frame,
+    Kind,
+    RawCommand,
+    take_frame,
+)
+from pqcore.schemes import DEFAULT_FAMILIES
+from pqcore.sim.image import build_image
+from pqcore.sim.simulator import Simulator
+from pqcore.soc.memory_map import CONSOLE_BASE, CONSOLE_BYTES
+from pqcore.soc.profiles import DEFAULT_PROFILE, Build
+from pqcore.soc.tools import BuildError
+
+from .errors import Error, InvalidInput, LinkError
+from .transport import SerialTransport, SimulatorTransport, SocketTransport, Transport
+
+DEFAULT_TIMEOUT = 30.0
+
+_SETTLE_SECONDS = 2.5 * PAUSE_SECONDS  # surely a pause, as the device sees it
+_PARTING_SECONDS = 1.0
+
+
+class Link:
+    """One client's use of a device. Threads may share it.
+
+    A call raises LinkError if it has no answer within `timeout` seconds. After any error the next
+    call finds the device's state afresh.
+    """
+
+    def __init__(self, transport: Transport, *, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.transport = transport
+        self.timeout = timeout
+        self._lock = threading.Lock()
+        self._received = bytearray()
+        self._state: Kind | None = None  # OPENED or CLOSED, or None when in doubt
+        self._sequence = 0
+        self._capacity = 0
+        self._deadline = 0.0
+        self._settled_at = 0.0  # when the device will have dropped what a failed call left
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def capacity(self) -> int:
+        """The longest request or reply in bytes, as the device reports it."""
+        with self._session(Kind.OPENED):
+            return self._capacity
+
+    def exchange(self, request: bytes) -> bytes:
+        """Has the firmware run `request`, at most once, and returns its reply."""
+        if len(request) > (capacity := self.capacity):
+            raise InvalidInput(
+                f"the request is {len(request)} bytes long, and the device takes at most {capacity}"
+            )
+        with self._session(Kind.OPENED):
+            previous, self._sequence = self._sequence, (self._sequence + 1) % SEQUENCES
+            encoded = Frame(Kind.REQUEST, self._sequence, request).encode()
+            self._send(encoded)
+            silence = "the request may have run"
+            while frame := self._next_frame(self._deadline):
+                if frame.kind is Kind.CLOSED:
+                    raise LinkError(f"{self.transport.name} has been reset, and has lost its state")
+                if frame.kind is Kind.REPLY and frame.sequence == self._sequence:
+                    return frame.payload
+                if frame.kind is Kind.OPENED and frame.sequence == previous:
+                    # Refused. Sending it again is safe, as the device takes a sequence only once.
+                    silence = "it refused the request: the line is noisy or the firmware is busy"
+                    self._send(encoded)
+            raise self._timed_out(silence)
+
+    def read_words(self, address: int, count: int) -> list[int]:
+        """Reads 32-bit words at a byte address. Raw mode has no checksum."""
+        words: list[int] = []
+        for first, header, burst in _bursts(RawCommand.READ, address, count):
+            with self._session(Kind.CLOSED):
+                self._send(header)
+                while len(self._received) < burst.size:
+                    self._received += self.transport.receive(self._remaining())
+                words[first:] = burst.unpack_from(self._received)
+                del self._received[: burst.size]
+                self._confirm_raw()
+        return words
+
+    def write_words(self, address: int, words: Sequence[int]) -> None:
+        """Writes 32-bit words at a byte address, and returns when the device has taken them."""
+        if not all(0 <= word < 1 << 32 for word in words):
+            raise InvalidInput("a word must be 0 to 0xffffffff")
+        for first, header, burst in _bursts(RawCommand.WRITE, address, len(words)):
+            with self._session(Kind.CLOSED):
+                self._send(header + burst.pack(*words[first : first + RAW_BURST_WORDS]))
+                self._confirm_raw()
+
+    def read_console(self) -> str:
+        """The latest text that the firmware has written to its console."""
+        written, *words = self.read_words(CONSOLE_BASE, 1 + CONSOLE_BYTES // 4)
+        ring = struct.pack(f"<{len(words)}I", *words)
+        oldest = written % CONSOLE_BYTES
+        text = ring[:written] if written < CONSOLE_BYTES else ring[oldest:] + ring[:oldest]
+        return text.decode(errors="replace")
+
+    def close(self) -> None:
+        """Leaves the device in raw mode, for LiteX's tools, and lets go of it."""
+        try:
+            if self._state is Kind.OPENED:
+                with suppress(LinkError), self._session(Kind.CLOSED, _PARTING_SECONDS):
+                    pass
+        finally:
+            with self._lock:
+                self._closed = True
+                self.transport.close()
+
+    @contextmanager
+    def _session(self, state: Kind, timeout: float | None = None) -> Iterator[None]:
+        """Holds the link, in `state`, for one round trip."""
+        with self._lock:
+            if self._closed:
+                raise LinkError(f"the link to {self.transport.name} is closed")
+            _sleep_until(self._settled_at)
+            self._deadline = time.monotonic() + (timeout or self.timeout)
+            try:
+                if self._state is not state:
+                    self._enter(state)
+                yield
+            except BaseException as error:  # Ctrl-C too
+                self._state = None
+                self._settled_at = time.monotonic() + _SETTLE_SECONDS
+                if isinstance(error, DamagedFrame):
+                    raise LinkError(
+                        f"the answer from {self.transport.name} was damaged on the line;"
+                        " the request may have run"
+                    ) from error
+                raise
+
+    def _enter(self, state: Kind) -> None:
+        """Sets the device's mode and sequence, and skips all that it sent before."""
+        patience = _SETTLE_SECONDS
+        while True:
+            self._received.clear()
+            self._announce(state)
+            until = min(time.monotonic() + patience, self._deadline)
+            with suppress(DamagedFrame):
+                while frame := self._next_frame(until):
+                    if (frame.kind, frame.sequence) == (state, self._sequence):
+                        self._state, self._capacity = state, frame.capacity
+                        return
+            _sleep_until(until)
+            patience *= 2  # for a slow line, or a simulator on a busy machine
+
+    def _announce(self, state: Kind) -> None:
+        self._sequence = secrets.randbelow(SEQUENCES)  # so that no old answer passes for the new
+        self._send(
+            Frame(Kind.OPEN if state is Kind.OPENED else Kind.CLOSE, self._sequence).encode()
+        )
+
+    def _confirm_raw(self) -> None:
+        """Checks that both ends have counted the same bytes, which raw mode cannot tell itself."""
+        self._announce(Kind.CLOSED)
+        expected = Frame(Kind.CLOSED, self._sequence, capacity=self._capacity).encode()
+        while len(self._received) < len(expected):
+            self._received += self.transport.receive(self._remaining())
+        if self._received != expected:
+            raise LinkError(f"bytes of a raw access to {self.transport.name} were lost or added")
+        self._received.clear()
+
+    def _next_frame(self, until: float) -> Frame | None:
+        while (frame := take_frame(self._received)) is None:
+            if (wait := until - time.monotonic()) <= 0:
+                break
+            self._received += self.transport.receive(wait)
+        return frame
+
+    def _send(self, data: bytes) -> None:
+        self.transport.send(data, self._remaining())
+
+    def _remaining(self) -> float:
+        if (seconds := self._deadline - time.monotonic()) <= 0:
+            raise self._timed_out("is it running pqcore, at this baud rate, with no other client?")
+        return seconds
+
+    def _timed_out(self, detail: str) -> LinkError:
+        return LinkError(f"no answer from {self.transport.name} in {self.timeout:g} s; {detail}")
+
+
+def _sleep_until(moment: float) -> None:
+    if (seconds := moment - time.monotonic()) > 0:
+        time.sleep(seconds)
+
+
+def _bursts(
+    command: RawCommand, address: int, count: int
+) -> Iterator[tuple[int, bytes, struct.Struct]]:
+    """Splits a raw access: each burst's first word, header and data format."""
+    if address % 4 or not 0 <= address <= address + 4 * count <= 1 << 32:
+        raise InvalidInput(f"{count} words at {address:#x} are not aligned words on a 32-bit bus")
+    for first in range(0, count, RAW_BURST_WORDS):
+        words = min(count - first, RAW_BURST_WORDS)
+        header = RAW_HEADER.pack(command, words, address // 4 + first)
+        yield first, header, struct.Struct(f">{words}I")
+
+
+def open_link(
+    target: str,
+    *,
+    profile: str = DEFAULT_PROFILE,
+    schemes: Iterable[str] = DEFAULT_FAMILIES,
+    timeout: float = DEFAULT_TIMEOUT,
+    trace: Path | str | None = None,
+    baud: int = DEFAULT_BAUD,
+    progress: Callable[[str], object] | None = None,
+) -> Link:
+    """Reaches `target`: "sim", a serial port, or "tcp://host:port".
+
+    For "sim", `profile` and `schemes` choose the build, `trace` names a waveform file (.fst or
+    .vcd), and `progress` is told of each step that is not in the cache.
+    """
+    if not 0 < timeout < math.inf:
+        raise InvalidInput(f"the timeout must be a positive number of seconds, not {timeout}")
+    transport: Transport
+    if target == "sim":
+        waveform = None if trace is None else Path(trace)
+        try:
+            image = build_image(Build(profile, tuple(schemes)), trace=waveform, progress=progress)
+            transport = SimulatorTransport(Simulator(image))
+        except ValueError as error:
+            raise InvalidInput(str(error)) from error
+        except (BuildError, OSError) as error:
+            raise Error(f"cannot start the simulator: {error}") from error
+    elif trace is not None:
+        raise InvalidInput("only the target 'sim' can write a waveform trace")
+    elif target.startswith("tcp://"):
+        transport = SocketTransport.connect(target, timeout)
+    else:
+        transport = SerialTransport(target, baud)
+    return Link(transport, timeout=timeout)

@@ -1,0 +1,132 @@
+"""Builds a simulator in three cached stages: the design, its Verilator model, and the firmware.
+
+The design is keyed by its Python sources, so a hit needs no elaboration. The other two are keyed
+by what the design wrote, so an edit that leaves the Verilog as it was costs no compilation.
+"""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib import metadata, resources
+from pathlib import Path
+
+from pqcore.link.frames import PAUSE_SECONDS
+from pqcore.soc import firmware
+from pqcore.soc.profiles import Build
+from pqcore.soc.tools import run_tool
+
+from .cache import cached
+
+_HERE = Path(__file__).parent
+_GENERATORS = ("amaranth", "litex", "migen", "pythondata-cpu-vexriscv")
+_LITEX_DATE = re.compile(rb"^// +(Auto-[Gg]enerated by LiteX|Date +:).*", re.MULTILINE)
+
+_TRACE_FLAGS = {".fst": "--trace-fst", ".vcd": "--trace"}
+_VERILATOR_FLAGS = (
+    *("--cc", "--exe", "--build", "--top-module", "sim", "-Wno-fatal", "-Wno-lint", "-Wno-style"),
+    *("-O3", "--x-assign", "0", "--x-initial", "0", "--no-timing"),
+    *("-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O1"),
+    *("-CFLAGS", f"-DPAUSE_MILLISECONDS={round(1000 * PAUSE_SECONDS)}"),
+)
+
+
+@dataclass(frozen=True)
+class Image:
+    """All that a Simulator needs. The folders belong to the cache: do not write to them."""
+
+    executable: Path
+    sdk: Path  # csr.csv and the generated headers
+    firmware: Path  # firmware.elf, firmware.map, and every memory's initial contents
+    trace: Path | None  # where the waveform goes
+
+    @property
+    def csr_csv(self) -> Path:
+        return self.sdk / "csr.csv"
+
+
+def build_image(
+    build: Build,
+    *,
+    uart: bool = False,
+    trace: Path | None = None,
+    application: Sequence[Path] | None = None,
+    progress: Callable[[str], object] | None = None,
+) -> Image:
+    """Builds whatever the cache lacks, and tells `progress` of each such step.
+
+    `uart` puts a bit-level UART in the link. `trace` names a waveform file, .fst or .vcd.
+    `application` lists C files to run in place of the request server.
+    """
+    if trace is not None and trace.suffix not in _TRACE_FLAGS:
+        raise ValueError(f"a trace's name must end in {' or '.join(_TRACE_FLAGS)}: {trace}")
+    report = progress or (lambda step: None)
+    design = _design(build, uart, report)
+    # The firmware comes first, as its errors show in seconds.
+    program = _firmware(design, build, application, report)
+    model = _model(design, [_TRACE_FLAGS[trace.suffix]] if trace else [], report)
+    return Image(model / "Vsim", design / "sdk", program, trace and trace.resolve())
+
+
+def _contents(paths: Iterable[Path]) -> Iterator[str | bytes]:
+    for path in sorted(paths):
+        if path.is_file():
+            yield path.name
+            yield _LITEX_DATE.sub(b"", path.read_bytes())
+
+
+def _design(build: Build, uart: bool, report: Callable[[str], object]) -> Path:
+    arguments = [build.profile, *build.schemes, *(["--uart"] if uart else [])]
+
+    def make(folder: Path) -> None:
+        report(f"Generating Verilog ({build})")
+        # A new process reads the sources that were hashed; this one may have loaded older ones.
+        run_tool(sys.executable, "-P", "-m", "pqcore.sim.target", folder, *arguments)
+
+    core, soc = (Path(str(resources.files(name))) for name in ("pqcore", "pqcore.soc"))
+    sources = {*core.rglob("*.py"), *soc.glob("*.py"), _HERE / "target.py"}
+    versions = [sys.version, *map(metadata.version, _GENERATORS)]
+    return cached("design", [*arguments, *versions, *_contents(sources)], make)
+
+
+def _model(design: Path, trace_flags: list[str], report: Callable[[str], object]) -> Path:
+    sources = [*sorted((design / "gateware").glob("*.v")), _HERE / "harness.cpp"]
+    flags = [*_VERILATOR_FLAGS, *trace_flags]
+
+    def make(folder: Path) -> None:
+        report("Compiling the simulator with Verilator")
+        # Verilator's makefiles cannot take paths with spaces, so they see only copies.
+        work = folder / "work"
+        work.mkdir()
+        names = [Path(shutil.copy(source, work)).name for source in sources]
+        run_tool("verilator", *flags, "-j", str(os.cpu_count() or 1), *names, cwd=work)
+        (work / "obj_dir" / "Vsim").rename(folder / "Vsim")
+        shutil.rmtree(work)
+
+    versions = [run_tool(tool, "--version") for tool in ("verilator", "g++")]
+    return cached("model", [*flags, *versions, *_contents(sources)], make)
+
+
+def _firmware(
+    design: Path, build: Build, application: Sequence[Path] | None, report: Callable[[str], object]
+) -> Path:
+    sdk = design / "sdk"
+    memories = list((design / "gateware").glob("*.init"))
+
+    def make(folder: Path) -> None:
+        report("Compiling the firmware")
+        words = firmware.compile_firmware(sdk, build.schemes, folder, application)
+        (folder / "sim_rom.init").write_text("".join(f"{word:08x}\n" for word in words))
+        for memory in memories:
+            shutil.copy(memory, folder)
+
+    sources = [Path(firmware.__file__), sdk / firmware.CPU_FLAGS_FILE, *memories]
+    sources += (sdk / "include").rglob("*")
+    sources += (path for path in firmware.SOURCES.rglob("*") if path.suffix != ".pyc")
+    program = [] if application is None else [*application]
+    program += {header for path in program for header in path.parent.glob("*.h")}
+    version = run_tool(f"{firmware.TRIPLE}-gcc", "--version")
+    inputs = [*build.schemes, version, *_contents(sources), *_contents(program)]
+    return cached("firmware", inputs, make)

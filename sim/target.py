@@ -1,0 +1,120 @@
+"""The SoC on LiteX's simulation platform. As a program, writes its Verilog and SDK to a folder."""
+
+import argparse
+import logging
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+from litex.build.generic_platform import Pins
+from litex.build.sim import SimPlatform
+from litex.gen import LiteXModule
+from litex.soc.cores.uart import RS232PHY, UARTPads
+from litex.soc.interconnect import stream
+from migen import ClockDomain, Signal
+
+from pqcore.link.frames import DEFAULT_BAUD
+from pqcore.soc.export import write_sdk
+from pqcore.soc.profiles import Build
+from pqcore.soc.system import PqcoreSoC
+
+SYS_CLK_FREQ = 100_000_000
+
+# The top module's ports, which harness.cpp drives.
+_PORTS = {
+    "clock": 1,
+    "rx_data": 8,
+    "rx_valid": 1,
+    "rx_ready": 1,
+    "tx_data": 8,
+    "tx_valid": 1,
+    "paused": 1,
+    "idle": 1,
+}
+
+
+class ClockAndReset(LiteXModule):
+    """Holds the SoC in reset for its first cycle, and for one after `rst`."""
+
+    def __init__(self, clock: Signal) -> None:
+        self.rst = Signal()
+        self.cd_sys = ClockDomain("sys")
+        resetting = Signal(reset=1, reset_less=True)
+        self.sync += resetting.eq(self.rst)
+        self.comb += [self.cd_sys.clk.eq(clock), self.cd_sys.rst.eq(resetting)]
+
+
+class HarnessPhy(LiteXModule):
+    """Bytes to and from the harness: directly, or through two UARTs with a wire between them.
+
+    The harness also says when the host has paused, since the clock stops while the SoC is idle.
+    """
+
+    def __init__(self, ports: dict[str, Signal], *, uart: bool) -> None:
+        self.paused = Signal()
+        self.quiet = Signal(reset=1)  # no byte is on its way, in either direction
+        # Verilator evaluates all that depends on an input twice a cycle, so registers come first.
+        self.inbox = inbox = stream.Buffer([("data", 8)])
+        outbox = stream.Endpoint([("data", 8)])
+        self.sync += self.paused.eq(ports["paused"])
+        self.comb += [
+            inbox.sink.data.eq(ports["rx_data"]),
+            inbox.sink.valid.eq(ports["rx_valid"]),
+            ports["rx_ready"].eq(inbox.sink.ready),
+            ports["tx_data"].eq(outbox.data),
+            ports["tx_valid"].eq(outbox.valid),
+            outbox.ready.eq(1),
+            self.quiet.eq(~inbox.source.valid),
+        ]
+        if uart:
+            near, far = UARTPads(), UARTPads()
+            self.device = RS232PHY(near, SYS_CLK_FREQ, DEFAULT_BAUD)
+            self.host = RS232PHY(far, SYS_CLK_FREQ, DEFAULT_BAUD)
+            self.comb += [
+                near.rx.eq(far.tx),
+                far.rx.eq(near.tx),
+                inbox.source.connect(self.host.sink),
+                self.host.source.connect(outbox),
+            ]
+            self.source, self.sink = self.device.source, self.device.sink
+        else:
+            self.source, self.sink = inbox.source, outbox
+
+
+def write_design(build: Build, folder: Path, *, uart: bool) -> None:
+    """Writes `gateware`, whose top module `sim` reads sim_rom.init when it starts, and `sdk`."""
+    platform = SimPlatform("SIM", [(name, 0, Pins(width)) for name, width in _PORTS.items()])
+    ports = {name: platform.request(name) for name in _PORTS}
+    phy = HarnessPhy(ports, uart=uart)
+    soc = PqcoreSoC(platform, build, SYS_CLK_FREQ, phy=phy, output_dir=folder)
+    soc.crg = ClockAndReset(ports["clock"])
+
+    link = soc.pq_link.core
+    cpu_waiting = link.port("listening") | soc.ctrl.cpu_rst
+    engine_busy = soc.pqcore.port("csr", "engine", "status", "busy")
+    soc.comb += ports["idle"].eq(phy.quiet & link.port("idle") & cpu_waiting & ~engine_busy)
+
+    write_sdk(soc, build, folder / "sdk")
+    design = soc.get_fragment()
+    platform.finalize(design)
+    with chdir(folder / "gateware"):
+        platform.get_verilog(design, name="sim").write("sim.v")
+        Path("sim_rom.init").unlink()
+        for source, *_ in platform.sources:
+            if not Path(Path(source).name).exists():
+                shutil.copy(source, ".")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("profile")
+    parser.add_argument("schemes", nargs="+")
+    parser.add_argument("--uart", action="store_true")
+    options = parser.parse_args()
+    logging.basicConfig(level=logging.WARNING)
+    write_design(Build(options.profile, tuple(options.schemes)), options.folder, uart=options.uart)
+
+
+if __name__ == "__main__":
+    main()
