@@ -15,6 +15,9 @@ QUEUE_OFFSET = 0x10_0000  # a command's lower word, which queues it; its upper w
 SLOTS_OFFSET = 0x20_0000  # polynomial memory, one coefficient in each 32-bit word
 WINDOW_BYTES = 0x40_0000
 
+# The firmware works in the start of byte memory. The rest is the link's mailbox.
+WORKSPACE_BYTES = 3072
+
 
 @dataclass(frozen=True)
 class Field:
