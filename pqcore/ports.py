@@ -9,7 +9,7 @@ from .config import EngineConfig
 ROW_READ_LATENCY = 4
 BYTE_READ_LATENCY = 4
 WORD_BYTES = 8
-WIPE_ADDRESSES = 64  # the deepest memory that `Wipe.address` sweeps
+WIPE_ADDRESSES = 64  # `Wipe.address` sweeps this many, or `words_per_slot` if that is more
 WIPE_SETTLE = 24  # cycles for zeros to run through a pipeline that has no reset
 
 
@@ -37,7 +37,7 @@ class RowWriter(wiring.Signature):
     """Writes polynomial memory a row at a time.
 
     If `en` is high at `turn`, `data` must hold word k of `row` 1 + k cycles later. Any read
-    requested after the cycle of that turn sees the new row.
+    requested two or more cycles after that turn sees the new row.
     """
 
     def __init__(self, config: EngineConfig) -> None:
@@ -86,11 +86,11 @@ class Wipe(wiring.Signature):
 
     While `active`, the engine holds the unit in reset and its read ports carry zeros, so
     pipelines without a reset drain by themselves. `address` stays at zero for WIPE_SETTLE
-    cycles and then passes every value; a unit overwrites its own memories at that address.
+    cycles and then counts up; a unit overwrites its own memories at that address.
     """
 
     def __init__(self) -> None:
-        super().__init__({"active": Out(1), "address": Out(range(WIPE_ADDRESSES))})
+        super().__init__({"active": Out(1), "address": Out(8)})
 
 
 def unit_members() -> dict[str, wiring.Member]:

@@ -63,3 +63,8 @@ def window(m: Module, value: Value, position: Value, *, step: int, width: int) -
         m.d.comb += level.eq(choose(position[low:top], options))
         value = level
     return value[:width]
+
+
+def centred(value: int, modulus: int) -> int:
+    """`value` mod+- `modulus`: the residue of least magnitude."""
+    return (value + modulus // 2) % modulus - modulus // 2

@@ -114,8 +114,8 @@ class Bench:
                 ctx.set(getattr(self.unit, name).valid, 0)
                 ctx.set(Value.cast(getattr(self.unit, name).data), 0)
         ctx.set(self.unit.wipe.active, 1)
-        addresses = [0] * WIPE_SETTLE + list(range(WIPE_ADDRESSES))
-        for address in addresses + [0] * getattr(self.unit, "extra_wipe_cycles", 0):
+        sweep = range(max(WIPE_ADDRESSES, self.config.words_per_slot))
+        for address in [0] * WIPE_SETTLE + list(sweep):
             ctx.set(self.unit.wipe.address, address)
             await ctx.tick()
         ctx.set(self.unit.wipe.active, 0)

@@ -1,0 +1,5 @@
+"""A streaming NTT and inverse NTT."""
+
+from .unit import TransformUnit
+
+__all__ = ["TransformUnit"]
