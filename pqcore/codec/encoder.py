@@ -1,0 +1,176 @@
+"""The unit that turns polynomials into bytes, and checks their norms."""
+
+from typing import Any
+
+from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import Out
+
+from ..arithmetic.modular import delayed
+from ..commands import COMMAND, Combine, Op
+from ..config import BANKS, EngineConfig
+from ..ports import ROW_READ_LATENCY, WORD_BYTES, RowReader, byte_writer, unit_members
+from ..rings import DSA_RING
+from ..stream.fifo import Fifo
+from .chunkwriter import ChunkWriter, entry_layout
+from .combiner import Combiner
+from .hintpacker import HintPacker
+from .packer import Packer
+from .rounder import Rounder
+from .settings import Settings
+
+
+class Encoder(wiring.Component):
+    """Runs the encoder's commands but for MARK, a word of coefficients every cycle.
+
+        rows -> Combiner -> Rounder -+-> Packer -----+-> Fifo -> ChunkWriter -> bytes
+                                     +-> HintPacker -+
+
+    Nothing before the Fifo can stall, so a row is read only once it has a place there. Commands
+    follow each other with no gap, except for one turn after MAKE_HINTS. `row_read_b`'s turn must
+    come one cycle after `row_read_a`'s. No timing depends on data: `rejected` pulses at most once
+    for a command, after its last coefficient.
+    """
+
+    command: stream.Interface
+    retire: Signal
+    busy: Signal
+    wipe: wiring.PureInterface
+    row_read_a: wiring.PureInterface
+    row_read_b: wiring.PureInterface
+    byte_write: stream.Interface
+    rejected: Signal
+
+    def __init__(self, config: EngineConfig) -> None:
+        self.config = config
+        self._has_dsa = DSA_RING in config.rings
+        super().__init__(
+            {
+                **unit_members(),
+                "row_read_a": Out(RowReader(config)),
+                "row_read_b": Out(RowReader(config)),
+                "byte_write": Out(byte_writer(config)),
+                "rejected": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.combiner = combiner = Combiner(self.config)
+        m.submodules.rounder = rounder = Rounder(self.config)
+        m.submodules.packer = packer = Packer(self.config)
+        m.submodules.fifo = fifo = Fifo(entry_layout(self.config))
+        m.submodules.writer = writer = ChunkWriter(self.config)
+        wiring.connect(m, wiring.flipped(self.wipe), fifo.wipe)
+        wiring.connect(m, fifo.o, writer.i)
+        wiring.connect(m, writer.byte_write, wiring.flipped(self.byte_write))
+
+        # Stages count from the cycle in which a word is on port a. `command` lasts until its last
+        # row is requested, which is longer than its first word takes to reach the Fifo.
+        command = Signal(COMMAND)
+        first_row, last_row = self._read_rows(m, command, fifo)
+        settings = Settings(m, _pulse(m, first_row, ROW_READ_LATENCY - 1, "first_row"))
+        rounded = Combiner.LATENCY + rounder.latency
+        packed = rounded + packer.latency
+
+        valid, last = Signal(packed + 1), Signal(packed + 1)  # a bit for each stage
+        last_word = _pulse(m, last_row, ROW_READ_LATENCY + BANKS - 1, "last_row")
+        for tags, tag in ((valid, self.row_read_a.valid), (last, last_word)):
+            m.d.comb += tags.eq(Cat(tag, _pulse(m, tags[:-1], 1, tags.name)))
+
+        entry = fifo.i.p
+        packs = ~self._is(command, Op.CHECK_NORM, Op.MAKE_HINTS)
+        address = settings.at(packed, command.address, name="address")
+        m.d.comb += [
+            combiner.command.eq(command),
+            combiner.start.eq(settings.start(0)),
+            combiner.a.eq(self.row_read_a.data),
+            combiner.b.eq(self.row_read_b.data),
+            rounder.command.eq(command),
+            rounder.start.eq(settings.start(Combiner.LATENCY)),
+            rounder.r.eq(combiner.r),
+            rounder.b.eq(delayed(m, self.row_read_b.data, Combiner.LATENCY - 1, name="b")),
+            packer.width.eq(delayed(m, Mux(packs, command.width, 0), name="width")),
+            packer.start.eq(settings.start(rounded)),
+            packer.valid.eq(valid[rounded]),
+            packer.fields.eq(rounder.fields),
+            fifo.i.valid.eq(valid[packed]),
+            entry.chunk.eq(packer.chunk),
+            entry.seek.eq(settings.start(packed + 1)),
+            entry.address.eq(address),
+            entry.mask.eq((1 << WORD_BYTES) - 1),
+            entry.last.eq(last[packed]),
+        ]
+
+        if self._has_dsa:
+            judged = rounded + 1
+            checks = settings.at(judged, self._is(command, Op.CHECK_NORM), name="checks")
+            failed = Signal()
+            failing = failed | valid[judged] & checks & rounder.outside.any()
+            m.d.sync += failed.eq(failing & ~last[judged])
+
+            # Hints wait, so that they reach the Fifo when a chunk would.
+            m.submodules.hints = hints = HintPacker(self.config)
+            hinted = packed - HintPacker.LATENCY
+            m.d.comb += [
+                hints.command.eq(command),
+                hints.start.eq(settings.start(hinted)),
+                hints.valid.eq(valid[hinted]),
+                hints.hints.eq(delayed(m, rounder.outside, hinted - judged, name="hints")),
+                entry.address.eq(address + hints.write.offset),
+            ]
+            with m.If(hints.write.valid):
+                m.d.comb += [
+                    fifo.i.valid.eq(1),
+                    entry.chunk.bits[: len(hints.write.data)].eq(hints.write.data),
+                    entry.chunk.words.eq(1),
+                    entry.seek.eq(1),
+                    entry.mask.eq(hints.write.mask),
+                    entry.last.eq(hints.write.last),
+                ]
+            m.d.sync += self.rejected.eq(failing & last[judged] | hints.overflow)
+
+        unfinished = Signal(range(4))  # one being read, and what the Fifo's rows can belong to
+        taken = self.command.valid & self.command.ready
+        m.d.sync += unfinished.eq(unfinished + taken - writer.done)
+        m.d.comb += [self.retire.eq(writer.done), self.busy.eq(unfinished.any())]
+        return m
+
+    def _read_rows(self, m: Module, command: Any, fifo: Fifo) -> tuple[Value, Value]:
+        """Takes commands and requests their rows. Gives the pulses for a first and a last row."""
+        port_a, port_b = self.row_read_a, self.row_read_b
+        active = Signal()
+        pausing = Signal()  # leaves a gap for the count that ends MAKE_HINTS
+        index = Signal(range(self.config.rows_per_slot))
+        reserved = Signal(range(fifo.depth + 1))  # entries in the Fifo or on their way to it
+
+        request = port_a.turn & port_a.en
+        first_row, last_row = request & (index == 0), request & index.all()
+        adds_count = last_row & self._is(command, Op.MAKE_HINTS)
+        reads_b = (command.combine != Combine.A) | self._is(command, Op.USE_HINTS, Op.MAKE_HINTS)
+        popped = fifo.o.valid & fifo.o.ready
+
+        m.d.comb += [
+            self.command.ready.eq(~active),
+            port_a.en.eq(active & ~pausing & (reserved < fifo.depth - BANKS)),
+            port_a.row.eq(Cat(index, command.a)),
+        ]
+        m.d.sync += [
+            port_b.en.eq(request & reads_b),
+            port_b.row.eq(Cat(index, command.b)),
+            reserved.eq(reserved + (Mux(request, BANKS, 0) | adds_count) - popped),
+        ]
+        with m.If(port_a.turn):
+            m.d.sync += [index.eq(index + port_a.en), pausing.eq(adds_count)]
+        with m.If(last_row):
+            m.d.sync += active.eq(0)
+        with m.If(self.command.valid & self.command.ready):
+            m.d.sync += [command.eq(self.command.payload), active.eq(1)]
+        return first_row, last_row
+
+    def _is(self, command: Any, *dsa_ops: Op) -> Value:
+        return command.op.matches(*dsa_ops) & self._has_dsa
+
+
+def _pulse(m: Module, value: Value, cycles: int, name: str) -> Value:
+    return delayed(m, value, cycles, name=name, reset_less=False)
