@@ -19,7 +19,8 @@ class FieldSplitter(wiring.Component):
     Each transfer on `take` names one of `widths` and consumes `lanes` fields of it; `take.ready`
     says that enough bits have come. The fields are on `fields`, zero-extended, with `valid`,
     LATENCY cycles later, and cannot be held back. `flush` drops every bit not yet taken, and a
-    word that arrives in the same cycle.
+    word that arrives in the same cycle. It holds `least_words` or more; with only one beyond what
+    a transfer needs, wide fields lose some cycles.
     """
 
     LATENCY = 2
@@ -30,8 +31,9 @@ class FieldSplitter(wiring.Component):
     valid: Signal
     fields: data.View
 
-    def __init__(self, *, lanes: int, widths: Iterable[int]) -> None:
+    def __init__(self, *, lanes: int, widths: Iterable[int], least_words: int = 2) -> None:
         self.lanes = lanes
+        self.least_words = least_words
         self.widths = sorted(set(widths))
         super().__init__(
             {
@@ -49,7 +51,7 @@ class FieldSplitter(wiring.Component):
         # Positions count grains, the largest step that divides every chunk and the word.
         grain = gcd(WORD_BITS, *(self.lanes * width for width in self.widths))
         word_grains = WORD_BITS // grain
-        ring_words = 1 << ceil_log2(-(-chunk_bits // WORD_BITS) + 1)
+        ring_words = 1 << ceil_log2(max(-(-chunk_bits // WORD_BITS) + 1, self.least_words))
         ring = [Signal(WORD_BITS, name=f"ring{index}") for index in range(ring_words)]
         tail = Signal(range(ring_words))
         head = Signal(range(ring_words * word_grains))

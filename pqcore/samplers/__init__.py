@@ -1,0 +1,1 @@
+"""Turns a sponge's output into polynomials."""
