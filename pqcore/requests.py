@@ -103,7 +103,7 @@ class Request:
         header = RequestHeader(
             self.operation, self.flags, self.algorithm, self.format, self.output_bytes
         )
-        header.sizes[:] = sizes.values()
+        header.sizes[:] = [*sizes.values()]
         fields = (getattr(self, name) + bytes(_padded(size) - size) for name, size in sizes.items())
         return b"".join([bytes(header), *fields])
 

@@ -1,0 +1,81 @@
+/* Answers the host's requests, one at a time.
+ *
+ * The link's mailbox starts where pq_alloc() does. So allocating a request's length claims it where
+ * it arrived, the library works on it in place, and one pq_release() wipes it with its reply.
+ */
+#include <leds.h>
+#include <link.h>
+#include <string.h>
+
+#include "execute.h"
+
+_Static_assert(REQUEST_ALIGNMENT == PQ_BUFFER_ALIGNMENT, "fields are used as buffers");
+
+/* For FLAG_IN_RAM: enough to sign a short message with ML-DSA-87. */
+static _Alignas(REQUEST_ALIGNMENT) uint8_t ram[9728];
+
+static size_t reply_size(const reply_header *reply)
+{
+    return sizeof *reply + reply->output_bytes;
+}
+
+/* Each of these three returns the reply, which lies in the mailbox. */
+
+static reply_header *refuse(pq_status status)
+{
+    pq_release(link_mailbox()); /* the request may have left no room */
+    reply_header *reply = (reply_header *)pq_alloc(sizeof *reply);
+    *reply = (reply_header){.status = status};
+    return reply;
+}
+
+static reply_header *answer_in_place(const parsed_request *request)
+{
+    reply_header *reply = (reply_header *)pq_alloc(sizeof *reply + request->output_size);
+    if (!reply)
+        return refuse(PQ_NO_SPACE);
+    execute(request, reply);
+    return reply;
+}
+
+static reply_header *answer_in_ram(parsed_request *request, size_t request_size)
+{
+    size_t used = request_size + sizeof(reply_header) + request->output_size;
+    if (used > sizeof ram)
+        return refuse(PQ_NO_SPACE);
+
+    memcpy(ram, link_mailbox(), request_size);
+    pq_release(link_mailbox());                /* the library stages its copies there */
+    request_parse(request, ram, request_size); /* the same bytes, so it passes again */
+    reply_header *result = (reply_header *)(ram + request_size);
+    execute(request, result);
+
+    _Static_assert(sizeof ram <= LINK_MAILBOX_BYTES, "the reply always fits");
+    reply_header *reply = memcpy(pq_alloc(reply_size(result)), result, reply_size(result));
+    memset(ram, 0, used);
+    return reply;
+}
+
+static reply_header *answer(size_t size)
+{
+    parsed_request request;
+    pq_status status = request_parse(&request, pq_alloc(size), size);
+    if (status != PQ_OK)
+        return refuse(status);
+    if (request.header.flags & FLAG_IN_RAM)
+        return answer_in_ram(&request, size);
+    return answer_in_place(&request);
+}
+
+int main(void)
+{
+    pq_init();
+    for (;;) {
+        leds_show(LED_READY);
+        size_t size = link_receive();
+        leds_show(LED_READY | LED_BUSY);
+        const reply_header *reply = answer(size);
+        link_reply((const uint8_t *)reply, reply_size(reply));
+        pq_release(link_mailbox());
+    }
+}
