@@ -1,1 +1,22 @@
 """Talk to a pqcore device, simulated or on a board."""
+
+from .client import Info, Randomness, Timing
+from .device import Device
+from .errors import Error, InvalidInput, InvalidSignature, LinkError
+from .kem import Kem
+from .messages import external_mu
+from .signer import Signer
+
+__all__ = [
+    "Device",
+    "Error",
+    "Info",
+    "InvalidInput",
+    "InvalidSignature",
+    "Kem",
+    "LinkError",
+    "Randomness",
+    "Signer",
+    "Timing",
+    "external_mu",
+]

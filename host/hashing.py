@@ -1,0 +1,51 @@
+"""SHA-3, SHAKE and cSHAKE on a device."""
+
+from dataclasses import replace
+from itertools import chain
+
+from pqcore.commands import Function
+from pqcore.requests import Operation, Request
+
+from .client import Client
+from .errors import InvalidInput
+from .messages import Message, pieces
+
+FUNCTIONS = {
+    "SHA3-256": Function.SHA3_256,
+    "SHA3-512": Function.SHA3_512,
+    "SHAKE128": Function.SHAKE128,
+    "SHAKE256": Function.SHAKE256,
+    "cSHAKE128": Function.CSHAKE128,
+    "cSHAKE256": Function.CSHAKE256,
+}
+
+_DIGEST_BYTES = {"SHA3-256": 32, "SHA3-512": 64}
+
+
+def digest(
+    client: Client,
+    function: str,
+    message: Message,
+    length: int | None,
+    name: bytes,
+    customization: bytes,
+) -> bytes:
+    if function not in FUNCTIONS:
+        raise InvalidInput(f"unknown hash {function!r}: choose from {', '.join(FUNCTIONS)}")
+    length = _output_bytes(function, length)
+    begin = Request(Operation.HASH_BEGIN, FUNCTIONS[function], key=name, context=customization)
+    rest = pieces(message, client.piece_bytes)
+    whole = replace(begin, operation=Operation.HASH, data=next(rest), output_bytes=length)
+    if client.is_whole(whole):
+        return client.call(whole)
+    return client.stream(begin, chain([whole.data], rest), length)
+
+
+def _output_bytes(function: str, length: int | None) -> int:
+    if fixed := _DIGEST_BYTES.get(function):
+        if length not in (None, fixed):
+            raise InvalidInput(f"{function} gives {fixed} bytes, not {length}")
+        return fixed
+    if length is None or length < 0:
+        raise InvalidInput(f"{function} needs the length of its output in bytes, not {length}")
+    return length

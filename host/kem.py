@@ -1,0 +1,40 @@
+"""Key encapsulation on a device."""
+
+from pqcore.requests import Operation, Request
+from pqcore.schemes import MlKem
+
+from .client import Random, with_randomness
+from .scheme import Scheme
+
+
+class Kem(Scheme[MlKem]):
+    """One parameter set of ML-KEM (FIPS 203). `Device.kem` makes it."""
+
+    _KEYGEN = Operation.KEM_KEYGEN
+
+    def encaps(self, public_key: bytes, *, coins: Random = None) -> tuple[bytes, bytes]:
+        """A ciphertext and its shared secret. `coins` is m."""
+        p = self.parameters
+        request = Request(Operation.KEM_ENCAPS, p.id, key=public_key)
+        output = self._client.call(
+            with_randomness(request, coins, p.coins_bytes),
+            key=p.public_key_bytes,
+            random=p.coins_bytes,
+        )
+        return output[: p.ciphertext_bytes], output[p.ciphertext_bytes :]
+
+    def decaps(self, secret_key: bytes, ciphertext: bytes) -> bytes:
+        """The shared secret. A false ciphertext gives an unrelated one, not an error."""
+        p = self.parameters
+        request = Request(Operation.KEM_DECAPS, p.id, key=secret_key, data=ciphertext)
+        return self._client.call(request, key=p.secret_key_bytes, data=p.ciphertext_bytes)
+
+    def check_public_key(self, public_key: bytes) -> None:
+        """Raises InvalidInput unless the key passes the checks of Section 7.2."""
+        request = Request(Operation.KEM_CHECK_PUBLIC_KEY, self.parameters.id, key=public_key)
+        self._client.call(request, key=self.parameters.public_key_bytes)
+
+    def check_secret_key(self, secret_key: bytes) -> None:
+        """Raises InvalidInput unless the key passes the checks of Section 7.3."""
+        request = Request(Operation.KEM_CHECK_SECRET_KEY, self.parameters.id, key=secret_key)
+        self._client.call(request, key=self.parameters.secret_key_bytes)

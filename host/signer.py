@@ -1,0 +1,130 @@
+"""Signatures on a device."""
+
+from dataclasses import replace
+from itertools import chain
+
+from pqcore.requests import Operation, Request
+from pqcore.schemes import MessageFormat, MlDsa
+
+from .client import Random, with_randomness
+from .errors import InvalidInput
+from .messages import MAX_CONTEXT_BYTES, MU_BYTES, Message, pieces, pre_hash
+from .scheme import Scheme
+
+_BEGIN = {
+    Operation.DSA_SIGN: Operation.DSA_BEGIN_SIGNING,
+    Operation.DSA_VERIFY: Operation.DSA_BEGIN_VERIFYING,
+}
+
+
+class Signer(Scheme[MlDsa]):
+    """One parameter set of ML-DSA (FIPS 204). `Device.signer` makes it.
+
+    A message is bytes, a binary file or an iterable of bytes, of any length. Signing is hedged with
+    `coins` (rnd) unless `deterministic`. Verifying returns None or raises InvalidSignature.
+    """
+
+    _KEYGEN = Operation.DSA_KEYGEN
+
+    def sign(
+        self,
+        secret_key: bytes,
+        message: Message,
+        *,
+        context: bytes = b"",
+        coins: Random = None,
+        deterministic: bool = False,
+        prehash: str | None = None,
+    ) -> bytes:
+        """ML-DSA.Sign or, given the name of a hash as `prehash`, HashML-DSA.Sign."""
+        request = self._signing(secret_key, coins, deterministic)
+        return self._run_external(request, message, context, prehash)
+
+    def verify(
+        self,
+        public_key: bytes,
+        message: Message,
+        signature: bytes,
+        *,
+        context: bytes = b"",
+        prehash: str | None = None,
+    ) -> None:
+        """ML-DSA.Verify or, given the name of a hash as `prehash`, HashML-DSA.Verify."""
+        self._run_external(self._verifying(public_key, signature), message, context, prehash)
+
+    def sign_mu(
+        self, secret_key: bytes, mu: bytes, *, coins: Random = None, deterministic: bool = False
+    ) -> bytes:
+        """Signs the message that `external_mu` made `mu` from."""
+        return self._run_mu(self._signing(secret_key, coins, deterministic), mu)
+
+    def verify_mu(self, public_key: bytes, mu: bytes, signature: bytes) -> None:
+        self._run_mu(self._verifying(public_key, signature), mu)
+
+    def sign_internal(
+        self,
+        secret_key: bytes,
+        formatted: Message,
+        *,
+        coins: Random = None,
+        deterministic: bool = False,
+    ) -> bytes:
+        """ML-DSA.Sign_internal on M'. It has no domain separation, and is meant for testing."""
+        request = self._signing(secret_key, coins, deterministic)
+        return self._run(replace(request, format=MessageFormat.INTERNAL), formatted)
+
+    def verify_internal(self, public_key: bytes, formatted: Message, signature: bytes) -> None:
+        request = self._verifying(public_key, signature)
+        self._run(replace(request, format=MessageFormat.INTERNAL), formatted)
+
+    def _signing(self, secret_key: bytes, coins: Random, deterministic: bool) -> Request:
+        p = self.parameters
+        if deterministic and coins is not None:
+            raise InvalidInput("deterministic signing takes no coins")
+        request = Request(Operation.DSA_SIGN, p.id, key=secret_key, output_bytes=p.signature_bytes)
+        coins = bytes(p.coins_bytes) if deterministic else coins
+        return with_randomness(request, coins, p.coins_bytes)
+
+    def _verifying(self, public_key: bytes, signature: bytes) -> Request:
+        p = self.parameters
+        return Request(Operation.DSA_VERIFY, p.id, key=public_key, signature=signature)
+
+    def _run_external(
+        self, request: Request, message: Message, context: bytes, prehash: str | None
+    ) -> bytes:
+        if prehash is not None:
+            request = replace(request, format=MessageFormat.PREHASH)
+            message = pre_hash(prehash, message)
+        return self._run(replace(request, context=context), message)
+
+    def _run_mu(self, request: Request, mu: bytes) -> bytes:
+        request = replace(request, format=MessageFormat.MU, data=mu, context=b"")
+        return self._client.call(request, **self._expected(request), data=MU_BYTES)
+
+    def _run(self, request: Request, message: Message) -> bytes:
+        """One request if the message fits. Otherwise the device first reduces it to mu."""
+        client, expected = self._client, self._expected(request)
+        rest = pieces(message, client.piece_bytes)
+        whole = replace(request, data=next(rest))
+        if client.is_whole(whole):
+            return client.call(whole, **expected)
+        begin = Request(
+            _BEGIN[request.operation],
+            request.algorithm,
+            request.format,
+            key=request.key,
+            context=request.context,
+        )
+        with client.operation():
+            mu = client.stream(begin, chain([whole.data], rest), MU_BYTES, **expected)
+            return self._run_mu(request, mu)
+
+    def _expected(self, request: Request) -> dict[str, int]:
+        p = self.parameters
+        signing = request.operation is Operation.DSA_SIGN
+        return {
+            "key": p.secret_key_bytes if signing else p.public_key_bytes,
+            "random": p.coins_bytes,
+            "context": MAX_CONTEXT_BYTES,
+            "signature": p.signature_bytes,
+        }
