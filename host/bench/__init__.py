@@ -1,0 +1,1 @@
+"""Measures every operation of a build, and compares it with published designs."""

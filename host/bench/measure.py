@@ -1,0 +1,103 @@
+"""Runs the trials and sums them up."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from statistics import fmean, pstdev
+from typing import NamedTuple
+
+from pqcore.schemes import PARAMETER_SETS
+
+from ..client import Timing
+from ..device import Device
+from ..errors import Error
+from .peers import FIRMWARE_DRIVEN, FIXED_CORES, TARGETS, Row
+from .trials import TRIALS, Trial
+
+# Ordinary RAM adds a copying time that does not depend on the data, so a few trials are run again
+# there and their mean difference is added to the mean of all.
+RAM_SAMPLES = 5
+
+
+class Job(NamedTuple):
+    scheme: str
+    operation: str
+    samples: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement:
+    """One operation of one scheme. Figures are engine cycles unless their name says otherwise."""
+
+    scheme: str
+    operation: str
+    samples: int
+    mean: float
+    deviation: float
+    least: int
+    most: int
+    microseconds: float
+    with_wipe: float
+    in_ram: float
+    python_milliseconds: float
+    target: int | None
+    target_met: bool | None
+    fixed_core: int | None
+    fixed_core_ratio: float | None  # above 1, this design takes fewer cycles
+    firmware_driven: int | None
+    firmware_driven_ratio: float | None
+
+
+def plan(device: Device, samples: int, sign_samples: int) -> Iterator[Job]:
+    for scheme in device.info.schemes:
+        for operation in TRIALS[PARAMETER_SETS[scheme].family]:
+            yield Job(scheme, operation, sign_samples if operation == "sign" else samples)
+
+
+def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurement:
+    """Raises Error if any result is wrong."""
+    trials = TRIALS[PARAMETER_SETS[job.scheme].family]
+    timings, durations, ram_costs = [], [], []
+    for sample in range(job.samples):
+        trial = trials[job.operation](device, job.scheme)
+        timing, seconds = _run(device, job, trial)
+        timings.append(timing)
+        durations.append(seconds)
+        if sample < RAM_SAMPLES:
+            with device.buffers_in_ram():
+                ram_costs.append(_run(device, job, trial)[0].cycles - timing.cycles)
+        on_sample()
+
+    def look_up(table: Mapping[str, Row]) -> int | None:
+        return dict(zip(trials, table.get(job.scheme, ()), strict=False)).get(job.operation)
+
+    cycles = [timing.cycles for timing in timings]
+    mean = fmean(cycles)
+    target = look_up(TARGETS.get(device.info.profile, {}))
+    fixed_core, firmware_driven = look_up(FIXED_CORES), look_up(FIRMWARE_DRIVEN)
+    return Measurement(
+        **job._asdict(),
+        mean=mean,
+        deviation=pstdev(cycles),
+        least=min(cycles),
+        most=max(cycles),
+        microseconds=mean / device.info.clock_hz * 1e6,
+        with_wipe=fmean(timing.cycles_to_return for timing in timings),
+        in_ram=mean + fmean(ram_costs),
+        python_milliseconds=fmean(durations) * 1e3,
+        target=target,
+        target_met=mean <= target if target else None,
+        fixed_core=fixed_core,
+        fixed_core_ratio=fixed_core / mean if fixed_core else None,
+        firmware_driven=firmware_driven,
+        firmware_driven_ratio=firmware_driven / mean if firmware_driven else None,
+    )
+
+
+def _run(device: Device, job: Job, trial: Trial) -> tuple[Timing, float]:
+    start = time.perf_counter()
+    result = trial.call()
+    seconds = time.perf_counter() - start
+    if not trial.is_right(result):
+        raise Error(f"{job.scheme} {job.operation} gave a wrong result")
+    return device.last_timing, seconds

@@ -1,0 +1,59 @@
+"""`pqcore bench`."""
+
+import json
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pqcore.soc.profiles import DEFAULT_PROFILE
+
+from .common import DEFAULT_SCHEMES, Profile, Schemes, Target, connect, output, progress_bar
+
+app = typer.Typer()
+
+_CHART_FORMATS = (".svg", ".png", ".pdf")
+
+
+@app.command()
+def bench(
+    target: Target = "sim",
+    profile: Profile = DEFAULT_PROFILE,
+    schemes: Schemes = DEFAULT_SCHEMES,
+    samples: Annotated[int, typer.Option(min=1, help="Runs of each operation.")] = 50,
+    sign_samples: Annotated[int, typer.Option(min=1, help="Runs of signing.")] = 500,
+    json_file: Annotated[
+        Path | None, typer.Option("--json", dir_okay=False, help="Write the figures here too.")
+    ] = None,
+    chart: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Draw them here: .svg, .png or .pdf.")
+    ] = None,
+) -> None:
+    """Time every operation on fresh inputs, check each result, and compare with other designs."""
+    from ..bench.measure import measure, plan
+    from ..bench.tables import tables
+
+    # A run takes minutes, so what could spoil its output is settled first.
+    if chart and chart.suffix not in _CHART_FORMATS:
+        raise typer.BadParameter(f"use one of {', '.join(_CHART_FORMATS)}", param_hint="--chart")
+    for path in filter(None, [json_file, chart]):
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+    rows = []
+    with connect(target, profile, schemes) as device, progress_bar() as progress:
+        info, jobs = device.info, list(plan(device, samples, sign_samples))
+        task = progress.add_task("", total=sum(job.samples for job in jobs))
+        for job in jobs:
+            progress.update(task, description=f"{job.scheme} {job.operation}")
+            rows.append(measure(device, job, partial(progress.advance, task)))
+
+    for table in tables(info, rows):
+        output.print(table, soft_wrap=False)
+    if json_file:
+        report = {"target": target, **asdict(info), "results": [asdict(row) for row in rows]}
+        json_file.write_text(json.dumps(report, indent=2) + "\n")
+    if chart:
+        from ..bench.chart import save_chart
+
+        save_chart(info, rows, chart)

@@ -1,0 +1,45 @@
+"""The options and output that commands share."""
+
+from typing import Annotated
+
+import typer
+from pqcore.soc.profiles import PROFILES
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from pqcore.schemes import DEFAULT_FAMILIES
+
+from ..device import Device
+
+# File names and reasons are printed as they are, on one line each.
+output = Console(markup=False, highlight=False, soft_wrap=True)
+errors = Console(markup=False, highlight=False, soft_wrap=True, stderr=True)
+
+DEFAULT_SCHEMES = ",".join(DEFAULT_FAMILIES)
+
+Target = Annotated[str, typer.Option(help="'sim', a serial port, or tcp://host:port.")]
+Profile = Annotated[str, typer.Option(help=f"The size of the build: {' or '.join(PROFILES)}.")]
+Schemes = Annotated[str, typer.Option(help="The build's scheme families, between commas.")]
+
+
+def families(schemes: str) -> list[str]:
+    return schemes.replace(",", " ").split()
+
+
+def connect(target: str, profile: str, schemes: str) -> Device:
+    return Device.open(
+        target,
+        profile=profile,
+        schemes=families(schemes),
+        progress=lambda step: errors.print(f"{step}...", style="dim"),
+    )
+
+
+def progress_bar() -> Progress:
+    return Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=errors,
+        transient=True,
+        disable=not errors.is_terminal,
+    )

@@ -1,0 +1,162 @@
+"""The vector sets of NIST's Automated Cryptographic Validation Protocol."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from ..device import Device
+from ..errors import Error, InvalidInput, InvalidSignature
+from ..hashing import FUNCTIONS
+from .cases import Case, Check, Failure, Record, Unsupported, scheme_of, unsupported
+
+
+def read_cases(source: str, questions: Any, answers: Any = None) -> list[Case]:
+    """The cases of a parsed vector set, joined on tcId with its answers if those are apart."""
+    answered = {} if answers is None else {test["tcId"]: test for test in _tests(answers)}
+    records = (Record(test | answered.get(test["tcId"], {})) for test in _tests(questions))
+    return [Case(source, "tcId", r["tcId"], r, _check_for(r)) for r in records]
+
+
+def _tests(document: Any) -> Iterator[dict[str, Any]]:
+    """Each test, with the fields that it inherits from its group and its vector set."""
+    match document:
+        case [{"acvVersion": _}, vector_set]:  # as the server sends it
+            yield from _tests(vector_set)
+        case {"testGroups": list(groups), **outer}:
+            for group in groups:
+                yield from _group_tests(outer, group)
+        case _:
+            raise ValueError("not an ACVP vector set: it has no list of testGroups")
+
+
+def _group_tests(outer: dict[Any, Any], group: Any) -> Iterator[dict[str, Any]]:
+    match group:
+        case {"tests": list(tests), **shared}:
+            for test in tests:
+                if not isinstance(test, dict) or not isinstance(test.get("tcId"), int):
+                    raise ValueError(f"a test of group {shared.get('tgId')} has no numeric tcId")
+                yield outer | shared | test
+        case _:
+            raise ValueError("a test group has no list of tests")
+
+
+def _check_for(record: Record) -> Check:
+    algorithm = str(record.get("algorithm"))
+    if (function := algorithm.replace("SHAKE-", "SHAKE")) in FUNCTIONS:
+        return partial(_hash, function)
+    kind = f"{algorithm} {record.get('function') or record.get('mode', '')}".strip()
+    return _CHECKS.get(kind) or unsupported(f"{kind} is not implemented")
+
+
+def _expect_verdict(record: Record, check: Callable[[], None], refusal: type[Error]) -> None:
+    valid = record.flag("testPassed")
+    try:
+        check()
+    except refusal:
+        if valid:
+            raise
+    else:
+        if not valid:
+            raise Failure("accepted what it should refuse")
+
+
+def _kem_keygen(device: Device, record: Record) -> None:
+    kem = device.kem(scheme_of(device, record))
+    public_key, secret_key = kem.keygen(seed=record.hex("d") + record.hex("z"))
+    record.expect({"ek": public_key, "dk": secret_key})
+
+
+def _encapsulation(device: Device, record: Record) -> None:
+    kem = device.kem(scheme_of(device, record))
+    ciphertext, secret = kem.encaps(record.hex("ek"), coins=record.hex("m"))
+    record.expect({"c": ciphertext, "k": secret})
+
+
+def _decapsulation(device: Device, record: Record) -> None:
+    kem = device.kem(scheme_of(device, record))
+    if record.get("keyFormat") == "seed":
+        _, secret_key = kem.keygen(seed=record.hex("d") + record.hex("z"))
+    else:
+        secret_key = record.hex("dk")
+    record.expect({"k": kem.decaps(secret_key, record.hex("c"))})
+
+
+def _public_key_check(device: Device, record: Record) -> None:
+    kem = device.kem(scheme_of(device, record))
+    _expect_verdict(record, partial(kem.check_public_key, record.hex("ek")), InvalidInput)
+
+
+def _secret_key_check(device: Device, record: Record) -> None:
+    kem = device.kem(scheme_of(device, record))
+    _expect_verdict(record, partial(kem.check_secret_key, record.hex("dk")), InvalidInput)
+
+
+def _dsa_keygen(device: Device, record: Record) -> None:
+    signer = device.signer(scheme_of(device, record))
+    public_key, secret_key = signer.keygen(seed=record.hex("seed"))
+    record.expect({"pk": public_key, "sk": secret_key})
+
+
+def _interface(record: Record) -> tuple[str, bytes, dict[str, Any]]:
+    """The suffix of the `Signer` methods that the case calls for, their message and options."""
+    if record.get("externalMu"):
+        return "_mu", record.hex("mu"), {}
+    if record.get("signatureInterface", "internal") == "internal":  # early sets had no other
+        return "_internal", record.hex("message"), {}
+    prehash = record["hashAlg"] if record["preHash"] == "preHash" else None
+    return "", record.hex("message"), {"context": record.hex("context"), "prehash": prehash}
+
+
+def _signing(device: Device, record: Record) -> None:
+    signer = device.signer(scheme_of(device, record))
+    if record.get("keyFormat") == "seed":
+        _, secret_key = signer.keygen(seed=record.hex("seed"))
+    else:
+        secret_key = record.hex("sk")
+    suffix, message, options = _interface(record)
+    deterministic = record.flag("deterministic")
+    coins = None if deterministic else record.hex("rnd")
+    sign = getattr(signer, f"sign{suffix}")
+    signature = sign(secret_key, message, coins=coins, deterministic=deterministic, **options)
+    record.expect({"signature": signature})
+
+
+def _verification(device: Device, record: Record) -> None:
+    signer = device.signer(scheme_of(device, record))
+    suffix, message, options = _interface(record)
+    verify = getattr(signer, f"verify{suffix}")
+    check = partial(verify, record.hex("pk"), message, record.hex("signature"), **options)
+    _expect_verdict(record, check, InvalidSignature)
+
+
+def _hash(function: str, device: Device, record: Record) -> None:
+    if record["testType"] not in ("AFT", "VOT"):
+        raise Unsupported(f"{record['testType']} tests are not implemented")
+    message_bits = record.number("len")
+    output_bits = record.number("outLen") if "outLen" in record else 8 * len(record.hex("md"))
+    if message_bits % 8 or output_bits % 8:
+        raise Unsupported("the device hashes whole bytes only")
+    if record.get("hexCustomization"):
+        customization = record.hex("customizationHex")
+    else:
+        customization = str(record.get("customization", "")).encode()
+    digest = device.hash(
+        function,
+        record.hex("msg")[: message_bits // 8],  # an empty message may be written 00
+        output_bits // 8,
+        name=str(record.get("functionName", "")).encode(),
+        customization=customization,
+    )
+    record.expect({"md": digest})
+
+
+_CHECKS: dict[str, Check] = {
+    "ML-KEM keyGen": _kem_keygen,
+    "ML-KEM encapsulation": _encapsulation,
+    "ML-KEM decapsulation": _decapsulation,
+    "ML-KEM encapsulationKeyCheck": _public_key_check,
+    "ML-KEM decapsulationKeyCheck": _secret_key_check,
+    "ML-DSA keyGen": _dsa_keygen,
+    "ML-DSA sigGen": _signing,
+    "ML-DSA sigVer": _verification,
+}

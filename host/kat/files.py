@@ -1,0 +1,80 @@
+"""Finds known-answer files and reads them."""
+
+import json
+import lzma
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..errors import InvalidInput
+from . import acvp, rsp
+from .cases import Case
+
+MAX_FILE_BYTES = 64 << 20  # after decompression
+
+# An ACVP folder holds each vector set twice: whole, and as questions and answers.
+_WHOLE, _QUESTIONS, _ANSWERS = "internalProjection", "prompt", "expectedResults"
+_NO_VECTORS = ("registration.json", "validation.json")
+
+
+def load_cases(paths: Iterable[Path]) -> list[Case]:
+    """Every case in these files and folders. A file that cannot be read raises InvalidInput."""
+    files = {file.resolve(): file for path in paths for file in _find(path)}
+    return [case for file in files.values() for case in _load(file)]
+
+
+def _find(path: Path) -> Iterator[Path]:
+    if not path.exists():
+        raise InvalidInput(f"{path}: no such file or folder")
+    if not path.is_dir():
+        yield _questions_for(path)
+        return
+    for file in sorted(path.rglob("*")):
+        if _format(file) and _plain_name(file) not in _NO_VECTORS and file.is_file():
+            file = _questions_for(file)
+            if not _sibling(file, _QUESTIONS, _WHOLE):
+                yield file
+
+
+def _plain_name(file: Path) -> str:
+    return file.name.removesuffix(".xz")
+
+
+def _format(file: Path) -> str | None:
+    suffix = Path(_plain_name(file)).suffix.lower()
+    return suffix if suffix in (".json", ".rsp") else None
+
+
+def _sibling(file: Path, role: str, other_role: str) -> Path | None:
+    """The file beside this one whose name has `other_role` where this one's has `role`."""
+    if role not in file.name:
+        return None
+    name = _plain_name(file).replace(role, other_role)
+    return next(filter(Path.exists, map(file.with_name, [name, f"{name}.xz"])), None)
+
+
+def _questions_for(file: Path) -> Path:
+    return _sibling(file, _ANSWERS, _QUESTIONS) or file
+
+
+def _load(file: Path) -> list[Case]:
+    if not _format(file):
+        raise InvalidInput(f"{file}: expected a .json or .rsp file, plain or .xz")
+    answers = _sibling(file, _QUESTIONS, _ANSWERS)
+    if not answers and (_QUESTIONS in file.name or _ANSWERS in file.name):
+        raise InvalidInput(f"{file}: needs both {_QUESTIONS} and {_ANSWERS} in one folder")
+    try:
+        if _format(file) == ".rsp":
+            return rsp.read_cases(str(file), _read(file).decode("utf-8-sig"))
+        documents = [json.loads(_read(part)) for part in filter(None, [file, answers])]
+        return acvp.read_cases(str(file), *documents)
+    except (OSError, EOFError, lzma.LZMAError, ValueError, RecursionError) as error:
+        names = f"{file} with {answers.name}" if answers else file
+        raise InvalidInput(f"{names}: {error}") from error
+
+
+def _read(file: Path) -> bytes:
+    with lzma.open(file) if file.suffix == ".xz" else file.open("rb") as stream:
+        data = stream.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise ValueError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return data

@@ -1,0 +1,66 @@
+"""The response files of NIST's post-quantum project, replayed from each entry's seed."""
+
+from pqcore.schemes import PARAMETER_SETS
+
+from ..device import Device
+from .cases import Case, Check, Failure, Record, scheme_of, unsupported
+from .drbg import SEED_BYTES, Drbg
+
+
+def read_cases(source: str, text: str) -> list[Case]:
+    comments: list[str] = []
+    records: list[Record] = []
+    for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
+        if not line or line.startswith("["):
+            continue
+        if line.startswith("#"):
+            comments.append(line.lstrip("# \t"))
+            continue
+        field, equals, value = map(str.strip, line.partition("="))
+        if not equals:
+            raise ValueError(f"line {number} is not of the form 'name = value'")
+        if not records or field in records[-1]:
+            records.append(Record())
+        records[-1][field] = value
+    if not records:
+        raise ValueError("it has no entries")
+
+    # Sizes cannot tell ML-KEM from round-3 Kyber, so only the heading says what a file is for.
+    if name := next((comment for comment in comments if comment in PARAMETER_SETS), None):
+        check = _CHECKS[PARAMETER_SETS[name].family]
+    elif comments:
+        check = unsupported(f"{comments[0]} is not implemented")
+    else:
+        raise ValueError("no heading names the scheme: add one such as '# ML-KEM-768'")
+    return [
+        Case(source, "count", int(r.get("count", index)), Record(r, parameterSet=name), check)
+        for index, r in enumerate(records)
+    ]
+
+
+def _generator(record: Record) -> Drbg:
+    seed = record.hex("seed")
+    if len(seed) != SEED_BYTES:
+        raise Failure(f"'seed' has {len(seed)} bytes, not {SEED_BYTES}")
+    return Drbg(seed)
+
+
+def _replay_kem(device: Device, record: Record) -> None:
+    kem, drbg = device.kem(scheme_of(device, record)), _generator(record)
+    public_key, secret_key = kem.keygen(seed=drbg.draw(kem.parameters.seed_bytes))
+    ciphertext, secret = kem.encaps(public_key, coins=drbg.draw(kem.parameters.coins_bytes))
+    record.expect({"pk": public_key, "sk": secret_key, "ct": ciphertext, "ss": secret})
+    if kem.decaps(secret_key, ciphertext) != secret:
+        raise Failure("wrong ss from decapsulation")
+
+
+def _replay_signature(device: Device, record: Record) -> None:
+    signer, drbg = device.signer(scheme_of(device, record)), _generator(record)
+    message = record.hex("msg")
+    public_key, secret_key = signer.keygen(seed=drbg.draw(signer.parameters.seed_bytes))
+    signature = signer.sign(secret_key, message, coins=drbg.draw(signer.parameters.coins_bytes))
+    record.expect({"pk": public_key, "sk": secret_key, "sm": signature + message})
+    signer.verify(public_key, message, signature)
+
+
+_CHECKS: dict[str, Check] = {"ml-kem": _replay_kem, "ml-dsa": _replay_signature}
