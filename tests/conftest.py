@@ -1,0 +1,36 @@
+"""Simulated devices. Each build starts once, when a test first asks for it."""
+
+import random
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import cache
+
+import pytest
+from pqcore.soc.profiles import PROFILES
+
+from pqcore.schemes import DEFAULT_FAMILIES
+
+
+@pytest.fixture(scope="session")
+def simulated() -> Iterator:
+    """A function from a profile and scheme families to the running device."""
+    from pqcore.host import Device  # the units' tests run without the host library
+
+    with ExitStack() as devices:
+
+        @cache
+        def start(profile: str, schemes: tuple[str, ...] = DEFAULT_FAMILIES) -> Device:
+            return devices.enter_context(Device.open("sim", profile=profile, schemes=schemes))
+
+        yield start
+
+
+@pytest.fixture(params=PROFILES)
+def device(request: pytest.FixtureRequest, simulated):
+    return simulated(request.param)
+
+
+@pytest.fixture
+def rng(request: pytest.FixtureRequest) -> random.Random:
+    """Inputs that differ from test to test, and never from run to run."""
+    return random.Random(request.node.name)
