@@ -25,7 +25,7 @@ from pqcore.link.frames import (
 from pqcore.schemes import DEFAULT_FAMILIES
 from pqcore.sim.image import build_image
 from pqcore.sim.simulator import Simulator
-from pqcore.soc.memory_map import CONSOLE_BASE, CONSOLE_BYTES
+from pqcore.soc.memory_map import CONSOLE_BASE, CONSOLE_BYTES, RESET_CSR
 from pqcore.soc.profiles import DEFAULT_PROFILE, Build
 from pqcore.soc.tools import BuildError
 
@@ -121,10 +121,18 @@ class Link:
         text = ring[:written] if written < CONSOLE_BYTES else ring[oldest:] + ring[:oldest]
         return text.decode(errors="replace")
 
+    def reset(self) -> None:
+        """Resets the whole SoC, as its button does. It works while the firmware is stuck too."""
+        ((_, header, word),) = _bursts(RawCommand.WRITE, RESET_CSR, 1)
+        with self._session(Kind.CLOSED):
+            self._send(header + word.pack(1))  # the link is reset too, so it cannot confirm this
+            self._forget_state()
+
     def close(self) -> None:
         """Leaves the device in raw mode, for LiteX's tools, and lets go of it."""
         try:
-            if self._state is Kind.OPENED:
+            has_answered = self._capacity > 0
+            if has_answered and self._state is not Kind.CLOSED:
                 with suppress(LinkError), self._session(Kind.CLOSED, _PARTING_SECONDS):
                     pass
         finally:
@@ -145,14 +153,17 @@ class Link:
                     self._enter(state)
                 yield
             except BaseException as error:  # Ctrl-C too
-                self._state = None
-                self._settled_at = time.monotonic() + _SETTLE_SECONDS
+                self._forget_state()
                 if isinstance(error, DamagedFrame):
                     raise LinkError(
                         f"the answer from {self.transport.name} was damaged on the line;"
                         " the request may have run"
                     ) from error
                 raise
+
+    def _forget_state(self) -> None:
+        self._state = None
+        self._settled_at = time.monotonic() + _SETTLE_SECONDS
 
     def _enter(self, state: Kind) -> None:
         """Sets the device's mode and sequence, and skips all that it sent before."""

@@ -1,6 +1,6 @@
 // Clocks the SoC, and joins its link to a file descriptor.
 //
-//     Vsim stream|listen FD [TRACE]
+//     Vsim stream|listen FD direct|uart [TRACE]
 //
 // FD is the line itself, or a listening socket whose clients are served one at a time. A '?' on
 // standard input prints the cycle count; anything else, or the end of input, ends the run.
@@ -96,7 +96,9 @@ class Line {
 
 class Simulation {
   public:
-    Simulation(Line &line, [[maybe_unused]] const char *trace) : line_(line) {
+    Simulation(Line &line, bool uart, [[maybe_unused]] const char *trace) : line_(line) {
+        soc_.use_uart = uart;
+        soc_.paused = true;
 #if VM_TRACE
         Verilated::traceEverOn(true);
         soc_.trace(&waveform_, 99);
@@ -131,7 +133,7 @@ class Simulation {
     }
 
     void tick() {
-        soc_.rx_valid = line_.has_byte();
+        soc_.rx_valid = line_.has_byte() && cycles_ >= SETTLE_CYCLES;  // not during reset
         soc_.rx_data = soc_.rx_valid ? line_.byte() : 0;
         edge(false);
         bool received = soc_.rx_valid && soc_.rx_ready;
@@ -182,11 +184,12 @@ class Simulation {
 }  // namespace
 
 int main(int argc, char **argv) {
-    if (argc != 3 + VM_TRACE) {
-        std::fprintf(stderr, "usage: %s stream|listen FD%s\n", argv[0], VM_TRACE ? " TRACE" : "");
+    if (argc != 4 + VM_TRACE) {
+        std::fprintf(stderr, "usage: Vsim stream|listen FD direct|uart%s\n",
+                     VM_TRACE ? " TRACE" : "");
         return EXIT_FAILURE;
     }
     std::signal(SIGPIPE, SIG_IGN);  // a client may leave at any time
     Line line(std::atoi(argv[2]), argv[1] == std::string("listen"));
-    Simulation(line, argv[3]).run();
+    Simulation(line, argv[3] == std::string("uart"), argv[4]).run();
 }

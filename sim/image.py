@@ -40,6 +40,7 @@ class Image:
     executable: Path
     sdk: Path  # csr.csv and the generated headers
     firmware: Path  # firmware.elf, firmware.map, and every memory's initial contents
+    uart: bool  # whether the link runs through the bit-level UART
     trace: Path | None  # where the waveform goes
 
     @property
@@ -63,11 +64,11 @@ def build_image(
     if trace is not None and trace.suffix not in _TRACE_FLAGS:
         raise ValueError(f"a trace's name must end in {' or '.join(_TRACE_FLAGS)}: {trace}")
     report = progress or (lambda step: None)
-    design = _design(build, uart, report)
+    design = _design(build, report)
     # The firmware comes first, as its errors show in seconds.
     program = _firmware(design, build, application, report)
     model = _model(design, [_TRACE_FLAGS[trace.suffix]] if trace else [], report)
-    return Image(model / "Vsim", design / "sdk", program, trace and trace.resolve())
+    return Image(model / "Vsim", design / "sdk", program, uart, trace and trace.resolve())
 
 
 def _contents(paths: Iterable[Path]) -> Iterator[str | bytes]:
@@ -77,8 +78,8 @@ def _contents(paths: Iterable[Path]) -> Iterator[str | bytes]:
             yield _LITEX_DATE.sub(b"", path.read_bytes())
 
 
-def _design(build: Build, uart: bool, report: Callable[[str], object]) -> Path:
-    arguments = [build.profile, *build.schemes, *(["--uart"] if uart else [])]
+def _design(build: Build, report: Callable[[str], object]) -> Path:
+    arguments = [build.profile, *build.schemes]
 
     def make(folder: Path) -> None:
         report(f"Generating Verilog ({build})")

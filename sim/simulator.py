@@ -49,6 +49,7 @@ class Simulator:
                 line = far.fileno()
 
             command = [str(image.executable), "listen" if via == "tcp" else "stream", str(line)]
+            command.append("uart" if image.uart else "direct")
             if image.trace:
                 image.trace.write_bytes(b"")  # Verilator would not say that it cannot
                 command.append(str(image.trace))

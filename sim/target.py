@@ -11,10 +11,11 @@ from litex.build.sim import SimPlatform
 from litex.gen import LiteXModule
 from litex.soc.cores.uart import RS232PHY, UARTPads
 from litex.soc.interconnect import stream
-from migen import ClockDomain, Signal
+from migen import ClockDomain, If, Signal
 
 from pqcore.link.frames import DEFAULT_BAUD
 from pqcore.soc.export import write_sdk
+from pqcore.soc.link import SerialPhy
 from pqcore.soc.profiles import Build
 from pqcore.soc.system import PqcoreSoC
 
@@ -29,8 +30,10 @@ _PORTS = {
     "tx_data": 8,
     "tx_valid": 1,
     "paused": 1,
+    "use_uart": 1,
     "idle": 1,
 }
+_BYTE = [("data", 8)]
 
 
 class ClockAndReset(LiteXModule):
@@ -45,18 +48,17 @@ class ClockAndReset(LiteXModule):
 
 
 class HarnessPhy(LiteXModule):
-    """Bytes to and from the harness: directly, or through two UARTs with a wire between them.
+    """Bytes to and from the harness: directly or, with `use_uart`, over a wire between two UARTs.
 
     The harness also says when the host has paused, since the clock stops while the SoC is idle.
     """
 
-    def __init__(self, ports: dict[str, Signal], *, uart: bool) -> None:
-        self.paused = Signal()
-        self.quiet = Signal(reset=1)  # no byte is on its way, in either direction
+    def __init__(self, ports: dict[str, Signal]) -> None:
+        self.source, self.sink, outbox = (stream.Endpoint(_BYTE) for _ in range(3))
         # Verilator evaluates all that depends on an input twice a cycle, so registers come first.
-        self.inbox = inbox = stream.Buffer([("data", 8)])
-        outbox = stream.Endpoint([("data", 8)])
-        self.sync += self.paused.eq(ports["paused"])
+        self.inbox = inbox = stream.Buffer(_BYTE)
+        self.paused, use_uart = Signal(), Signal()
+        self.sync += [self.paused.eq(ports["paused"]), use_uart.eq(ports["use_uart"])]
         self.comb += [
             inbox.sink.data.eq(ports["rx_data"]),
             inbox.sink.valid.eq(ports["rx_valid"]),
@@ -64,35 +66,37 @@ class HarnessPhy(LiteXModule):
             ports["tx_data"].eq(outbox.data),
             ports["tx_valid"].eq(outbox.valid),
             outbox.ready.eq(1),
-            self.quiet.eq(~inbox.source.valid),
         ]
-        if uart:
-            near, far = UARTPads(), UARTPads()
-            self.device = RS232PHY(near, SYS_CLK_FREQ, DEFAULT_BAUD)
-            self.host = RS232PHY(far, SYS_CLK_FREQ, DEFAULT_BAUD)
-            self.comb += [
-                near.rx.eq(far.tx),
-                far.rx.eq(near.tx),
-                inbox.source.connect(self.host.sink),
-                self.host.source.connect(outbox),
-            ]
-            self.source, self.sink = self.device.source, self.device.sink
-        else:
-            self.source, self.sink = inbox.source, outbox
+
+        near, far = UARTPads(), UARTPads()
+        self.device = SerialPhy(near, SYS_CLK_FREQ)
+        self.host = RS232PHY(far, SYS_CLK_FREQ, DEFAULT_BAUD)
+        self.comb += [near.rx.eq(far.tx), far.rx.eq(near.tx)]
+        self.comb += If(
+            use_uart,
+            inbox.source.connect(self.host.sink),
+            self.device.source.connect(self.source),
+            self.sink.connect(self.device.sink),
+            self.host.source.connect(outbox),
+        ).Else(
+            inbox.source.connect(self.source),
+            self.sink.connect(outbox),
+        )
 
 
-def write_design(build: Build, folder: Path, *, uart: bool) -> None:
+def write_design(build: Build, folder: Path) -> None:
     """Writes `gateware`, whose top module `sim` reads sim_rom.init when it starts, and `sdk`."""
     platform = SimPlatform("SIM", [(name, 0, Pins(width)) for name, width in _PORTS.items()])
     ports = {name: platform.request(name) for name in _PORTS}
-    phy = HarnessPhy(ports, uart=uart)
+    phy = HarnessPhy(ports)
     soc = PqcoreSoC(platform, build, SYS_CLK_FREQ, phy=phy, output_dir=folder)
     soc.crg = ClockAndReset(ports["clock"])
 
     link = soc.pq_link.core
     cpu_waiting = link.port("listening") | soc.ctrl.cpu_rst
     engine_busy = soc.pqcore.port("csr", "engine", "status", "busy")
-    soc.comb += ports["idle"].eq(phy.quiet & link.port("idle") & cpu_waiting & ~engine_busy)
+    link_waiting = link.port("idle") & ~phy.inbox.source.valid
+    soc.comb += ports["idle"].eq(link_waiting & cpu_waiting & ~engine_busy)
 
     write_sdk(soc, build, folder / "sdk")
     design = soc.get_fragment()
@@ -110,10 +114,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("profile")
     parser.add_argument("schemes", nargs="+")
-    parser.add_argument("--uart", action="store_true")
     options = parser.parse_args()
     logging.basicConfig(level=logging.WARNING)
-    write_design(Build(options.profile, tuple(options.schemes)), options.folder, uart=options.uart)
+    write_design(Build(options.profile, tuple(options.schemes)), options.folder)
 
 
 if __name__ == "__main__":

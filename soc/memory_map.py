@@ -6,6 +6,7 @@ RAM_BASE = 0x1000_0000
 RAM_BYTES = 16 * 1024
 PQCORE_BASE = 0x8000_0000  # the engine's window, at the start of VexRiscv's uncached half
 CSR_BASE = 0xF000_0000
+RESET_CSR = CSR_BASE  # bit 0 resets the SoC; bit 1 holds the CPU in reset
 
 # RAM starts with the console: a word that counts the bytes written, then a ring of the latest.
 CONSOLE_BASE = RAM_BASE

@@ -47,7 +47,7 @@ class Build:
         object.__setattr__(self, "schemes", ordered)
 
     def __str__(self) -> str:
-        return f"{self.profile} {','.join(self.schemes)}"
+        return " ".join((self.profile, *self.schemes))
 
     @property
     def cpu(self) -> str:

@@ -4,8 +4,9 @@
 
 #include "string.h"
 
-#define STATUS(word, field) \
-    (((word) >> CSR_PQ_LINK_STATUS_##field##_OFFSET) & ((1u << CSR_PQ_LINK_STATUS_##field##_SIZE) - 1))
+#define STATUS(word, field)                             \
+    (((word) >> CSR_PQ_LINK_STATUS_##field##_OFFSET) & \
+     ((1u << CSR_PQ_LINK_STATUS_##field##_SIZE) - 1))
 
 /* The link reads and writes the mailbox behind the compiler's back. */
 static inline void barrier(void)

@@ -1,38 +1,45 @@
 """The link's receive buffer."""
 
-from amaranth.hdl import Cat, Module, Mux
-from amaranth.lib import fifo, stream, wiring
+from amaranth.hdl import MemoryData, Module, Mux, Signal
+from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 DEPTH = 32  # a LUT RAM is this deep at no extra cost
 
 
 class ReceiveBuffer(wiring.Component):
-    """A byte FIFO that forgets: DEPTH cycles after it runs empty, it holds no byte that passed.
+    """A byte FIFO that forgets: DEPTH cycles after it runs empty, it holds only zeros.
 
-    Latency: 2 cycles. Throughput: 1 byte per cycle.
+    Latency: 1 cycle. Throughput: 1 byte per cycle.
     """
 
     i: stream.Interface
     o: stream.Interface
 
     def __init__(self) -> None:
+        self.storage = MemoryData(shape=8, depth=DEPTH, init=[])
         super().__init__({"i": In(stream.Signature(8)), "o": Out(stream.Signature(8))})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.queue = queue = fifo.SyncFIFOBuffered(width=9, depth=DEPTH + 1)
+        storage: memory.Memory = memory.Memory(self.storage)
+        m.submodules.storage = storage
+        write, read = storage.write_port(), storage.read_port(domain="comb")
+        level = Signal(range(DEPTH + 1))
+        push, pop = self.i.valid & self.i.ready, self.o.valid & self.o.ready
+        # Requests carry secret keys, so an idle buffer passes zeros through itself.
+        scrub = ~self.i.valid & ~self.o.valid
 
-        # Requests carry secret keys, so blanks run through an idle queue and overwrite them.
-        blank = ~queue.r_data[8]
         m.d.comb += [
-            queue.w_en.eq(self.i.valid | blank),
-            queue.w_data.eq(Mux(self.i.valid, Cat(self.i.payload, 1), 0)),
-            self.i.ready.eq(queue.w_rdy),
-            self.o.payload.eq(queue.r_data[:8]),
-            self.o.valid.eq(queue.r_rdy & ~blank),
-            queue.r_en.eq(self.o.ready | blank),
+            self.i.ready.eq(~level[-1]),
+            write.en.eq(self.i.ready),
+            write.data.eq(Mux(self.i.valid, self.i.payload, 0)),
+            self.o.payload.eq(read.data),
         ]
-        with m.If(~queue.r_rdy):
-            m.d.comb += queue.w_en.eq(1)
+        m.d.sync += [
+            write.addr.eq(write.addr + (push | scrub)),
+            read.addr.eq(read.addr + (pop | scrub)),
+        ]
+        with m.If(push != pop):
+            m.d.sync += [level.eq(level + Mux(push, 1, -1)), self.o.valid.eq(push | (level != 1))]
         return m

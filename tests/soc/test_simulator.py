@@ -1,0 +1,110 @@
+"""The simulator's cache and process."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from pqcore.host.errors import LinkError
+from pqcore.host.link import Link
+from pqcore.host.transport import SimulatorTransport
+from pqcore.sim.cache import CACHE_VARIABLE, cached
+from pqcore.sim.image import Image, build_image
+from pqcore.sim.simulator import Simulator
+from pqcore.soc.profiles import Build
+
+PARENT = """
+import sys, pathlib
+from pqcore.sim.image import build_image
+from pqcore.sim.simulator import Simulator
+from pqcore.soc.profiles import Build
+
+simulator = Simulator(build_image(Build("compact"), application=[pathlib.Path(sys.argv[1])]))
+print(simulator.pid, flush=True)
+simulator.wait()
+"""
+
+
+def test_a_cache_entry_is_made_once_and_only_when_whole(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path))
+    runs: list[Path] = []
+
+    def make(folder: Path) -> None:
+        runs.append(folder)
+        time.sleep(0.1)
+        if len(runs) == 1:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        cached("stage", ["ab", "c"], make)
+    with ThreadPoolExecutor(3) as pool:
+        (folder,) = set(pool.map(lambda _: cached("stage", ["ab", "c"], make), range(3)))
+    assert len(runs) == 2
+    assert cached("stage", ["a", "bc"], make) != folder
+
+
+def test_new_firmware_needs_no_new_model(
+    echo_image: Image, echo_source: Path, tmp_path: Path
+) -> None:
+    source = tmp_path / "main.c"
+    source.write_text(echo_source.read_text().replace("echo ready", "changed"))
+    image = build_image(Build("compact"), application=[source])
+    assert image.executable == echo_image.executable
+    with Link(SimulatorTransport(Simulator(image))) as link:
+        link.exchange(b"")
+        assert link.read_console() == "changed\n"
+    build_image(Build("compact"), application=[source], progress=pytest.fail)
+
+
+def test_the_clock_stops_while_idle_and_bytes_are_cheap(echo_image: Image) -> None:
+    simulator = Simulator(echo_image)
+    with Link(SimulatorTransport(simulator)) as link:
+        link.exchange(b"")
+        time.sleep(0.5)
+        start = simulator.cycles()
+        time.sleep(0.3)
+        assert simulator.cycles() - start < 200
+        link.exchange(bytes(8000))
+        # At most one batch of cycles runs on after the reply.
+        assert simulator.cycles() - start < 2 * (2 * 8000) + 2048
+
+
+def test_a_dead_simulator_raises_at_once_and_spares_another(echo_image: Image, echo: Link) -> None:
+    simulator = Simulator(echo_image)
+    with Link(SimulatorTransport(simulator), timeout=1000) as link:
+        link.exchange(b"")
+        os.kill(simulator.pid, signal.SIGKILL)
+        simulator.wait()
+        with pytest.raises(LinkError, match="the simulator"):
+            link.exchange(b"")
+    assert echo.exchange(b"") == b""
+
+
+def test_it_does_not_outlive_a_killed_parent(echo_image: Image, echo_source: Path) -> None:
+    command = [sys.executable, "-c", PARENT, str(echo_source)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as parent:
+        assert parent.stdout
+        child = os.pidfd_open(int(parent.stdout.readline()))
+        parent.kill()
+    exited, _, _ = select.select([child], [], [], 10)
+    os.close(child)
+    assert exited
+
+
+@pytest.mark.slow
+def test_a_trace_shows_signals_by_their_source_names(echo_source: Path, tmp_path: Path) -> None:
+    trace = tmp_path / "waves.vcd"
+    image = build_image(Build("compact", ("ml-kem",)), trace=trace, application=[echo_source])
+    with Link(SimulatorTransport(Simulator(image))) as link:
+        link.exchange(b"")
+    waves = trace.read_text()
+    assert "$scope module mover" in waves
+    assert "\n#5000\n" in waves
