@@ -5,11 +5,10 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Self
 
-from pqcore.soc.profiles import DEFAULT_PROFILE
-
 from pqcore.link.frames import DEFAULT_BAUD
 from pqcore.requests import Flag
 from pqcore.schemes import DEFAULT_FAMILIES, PARAMETER_SETS, MlDsa, MlKem
+from pqcore.soc.profiles import DEFAULT_PROFILE
 
 from . import hashing
 from .client import Client, Info, Timing

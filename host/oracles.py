@@ -1,5 +1,7 @@
 """Independent implementations that the demo, the benchmark and the tests check results against."""
 
+from collections.abc import Callable
+
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric import mldsa
 from dilithium_py import ml_dsa
@@ -17,7 +19,9 @@ SIGNERS = {
     "ML-DSA-87": ml_dsa.ML_DSA_87,
 }
 
-_LOAD_PUBLIC_KEY = {
+_PublicKey = mldsa.MLDSA44PublicKey | mldsa.MLDSA65PublicKey | mldsa.MLDSA87PublicKey
+
+_LOAD_PUBLIC_KEY: dict[str, Callable[[bytes], _PublicKey]] = {
     "ML-DSA-44": mldsa.MLDSA44PublicKey.from_public_bytes,
     "ML-DSA-65": mldsa.MLDSA65PublicKey.from_public_bytes,
     "ML-DSA-87": mldsa.MLDSA87PublicKey.from_public_bytes,

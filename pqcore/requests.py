@@ -122,7 +122,8 @@ class Reply:
         output = data[ctypes.sizeof(header) :]
         if len(output) != header.output_bytes:
             raise ValueError(f"{len(output)} bytes of output, not {header.output_bytes}")
-        return cls(Status(header.status), header.cycles, header.cycles_to_return, output)
+        status = Status(header.status)  # type: ignore[call-arg]  # a look-up, not __new__
+        return cls(status, header.cycles, header.cycles_to_return, output)
 
 
 def _padded(size: int) -> int:

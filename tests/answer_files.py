@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+
 from pqcore.host.kat.drbg import Drbg
 from pqcore.host.oracles import KEMS, SIGNERS
 

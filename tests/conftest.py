@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from functools import cache
 
 import pytest
-from pqcore.soc.profiles import PROFILES
 
 from pqcore.schemes import DEFAULT_FAMILIES
+from pqcore.soc.profiles import PROFILES
 
 
 @pytest.fixture(scope="session")

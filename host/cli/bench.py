@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+
 from pqcore.soc.profiles import DEFAULT_PROFILE
 
 from .common import DEFAULT_SCHEMES, Profile, Schemes, Target, connect, output, progress_bar

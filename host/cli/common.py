@@ -3,11 +3,11 @@
 from typing import Annotated
 
 import typer
-from pqcore.soc.profiles import PROFILES
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from pqcore.schemes import DEFAULT_FAMILIES
+from pqcore.soc.profiles import PROFILES
 
 from ..device import Device
 

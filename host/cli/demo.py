@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 import typer
+
 from pqcore.soc.profiles import DEFAULT_PROFILE
 
 from ..device import Device

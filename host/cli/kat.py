@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+
 from pqcore.soc.profiles import DEFAULT_PROFILE
 
 from ..errors import InvalidInput

@@ -29,7 +29,7 @@ def _tests(document: Any) -> Iterator[dict[str, Any]]:
             raise ValueError("not an ACVP vector set: it has no list of testGroups")
 
 
-def _group_tests(outer: dict[Any, Any], group: Any) -> Iterator[dict[str, Any]]:
+def _group_tests(outer: dict[Any, Any], group: Any) -> Iterator[dict[Any, Any]]:
     match group:
         case {"tests": list(tests), **shared}:
             for test in tests:

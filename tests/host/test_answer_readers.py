@@ -4,6 +4,7 @@ import lzma
 
 import pytest
 from answer_files import VECTORS, first_rsp_entry, keygen_set, needs_vectors, rsp_text
+
 from pqcore.host import InvalidInput
 from pqcore.host.kat import files, load_cases
 

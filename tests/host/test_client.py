@@ -1,8 +1,8 @@
 """The client against a scripted link, for what a healthy device never does."""
 
 import pytest
-from pqcore.host import Device, Error, LinkError, Randomness
 
+from pqcore.host import Device, Error, LinkError, Randomness
 from pqcore.requests import VERSION, InfoReply, Operation, ReplyHeader
 from pqcore.status import Status
 

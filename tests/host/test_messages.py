@@ -3,6 +3,7 @@ import io
 import itertools
 
 import pytest
+
 from pqcore.host import InvalidInput, external_mu
 from pqcore.host.messages import pieces
 from pqcore.host.oracles import SIGNERS

@@ -2,6 +2,7 @@ import hashlib
 
 import pytest
 from Crypto.Hash import cSHAKE128, cSHAKE256
+
 from pqcore.host import InvalidInput
 
 RATES = {"SHA3-256": 136, "SHA3-512": 72, "SHAKE128": 168, "SHAKE256": 136}

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from answer_files import VECTORS, keygen_set, needs_vectors, rsp_text, vector_set
+
 from pqcore.host.kat import Result, Verdict, load_cases
 from pqcore.host.oracles import KEMS, SIGNERS
 

@@ -2,6 +2,7 @@ import hashlib
 import io
 
 import pytest
+
 from pqcore.host import InvalidInput, InvalidSignature, Randomness, external_mu
 from pqcore.host.messages import PRE_HASHES
 from pqcore.host.oracles import SIGNERS, is_valid

@@ -1,4 +1,5 @@
 import pytest
+
 from pqcore.host import InvalidInput, Randomness
 from pqcore.host.oracles import KEMS
 

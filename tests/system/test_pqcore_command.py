@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from answer_files import keygen_set
+
 from pqcore.host import Error
 from pqcore.host.bench import trials
 from pqcore.host.bench.measure import Job, measure

@@ -4,10 +4,10 @@ import hashlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from pqcore.host import Device, Error, InvalidInput, InvalidSignature
 from pqcore.host.link import open_link
 from pqcore.host.oracles import KEMS, SIGNERS
-
 from pqcore.requests import Flag, Operation, Reply, Request
 from pqcore.schemes import PARAMETER_SETS
 from pqcore.status import Status
