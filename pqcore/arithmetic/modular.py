@@ -50,10 +50,13 @@ def add_if_negative(value: Value, q: Value | int, width: int) -> Value:
     return (value + Mux(value[-1], q, 0))[:width]
 
 
-def window(m: Module, value: Value, position: Value, *, step: int, width: int) -> Value:
+def window(
+    m: Module, value: Value, position: Value, *, step: int, width: int, staged: bool = False
+) -> Value:
     """`width` bits of `value` from bit `position` * `step`.
 
     The coarse shifts come first, two bits of `position` to a LUT, so each level is narrower.
+    With `staged`, a register stands between each level and the next.
     """
     for top in range(len(position), 0, -2):
         low = max(top - 2, 0)
@@ -62,6 +65,9 @@ def window(m: Module, value: Value, position: Value, *, step: int, width: int) -
         options = [value[i * stride :][: len(level)] for i in range(1 << top - low)]
         m.d.comb += level.eq(choose(position[low:top], options))
         value = level
+        if staged and low:
+            value = delayed(m, level, name=f"window{low}")
+            position = delayed(m, position[:low], name=f"position{low}")
     return value[:width]
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from math import gcd
 
-from amaranth.hdl import Cat, Module, Signal
+from amaranth.hdl import Cat, Module, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
-from ..arithmetic.modular import window
+from ..arithmetic.modular import delayed, window
 
 WORD_BITS = 64
+MOST_TABULATED_WIDTHS = 12  # beyond this, a shifter is smaller than a case for each width
 
 
 class FieldSplitter(wiring.Component):
@@ -21,6 +22,9 @@ class FieldSplitter(wiring.Component):
     LATENCY cycles later, and cannot be held back. `flush` drops every bit not yet taken, and a
     word that arrives in the same cycle. It holds `least_words` or more; with only one beyond what
     a transfer needs, wide fields lose some cycles.
+
+    `staged` puts a register after each level of the shifter that finds a transfer's bits. Yosys
+    then maps it to about half the LUTs, and the fields take `latency` cycles instead.
     """
 
     LATENCY = 2
@@ -31,10 +35,18 @@ class FieldSplitter(wiring.Component):
     valid: Signal
     fields: data.View
 
-    def __init__(self, *, lanes: int, widths: Iterable[int], least_words: int = 2) -> None:
+    def __init__(
+        self, *, lanes: int, widths: Iterable[int], least_words: int = 2, staged: bool = False
+    ) -> None:
         self.lanes = lanes
-        self.least_words = least_words
+        self.staged = staged
         self.widths = sorted(set(widths))
+        self._chunk_bits = lanes * self.widths[-1]
+        # Positions count grains, the largest step that divides every chunk and the word.
+        self._grain = gcd(WORD_BITS, *(lanes * width for width in self.widths))
+        self._ring_words = 1 << ceil_log2(max(-(-self._chunk_bits // WORD_BITS) + 1, least_words))
+        levels = -(-ceil_log2(self._ring_words * WORD_BITS // self._grain) // 2)
+        self.latency = self.LATENCY + (levels - 1 if staged else 0)
         super().__init__(
             {
                 "i": In(stream.Signature(WORD_BITS)),
@@ -47,11 +59,8 @@ class FieldSplitter(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        chunk_bits = self.lanes * self.widths[-1]
-        # Positions count grains, the largest step that divides every chunk and the word.
-        grain = gcd(WORD_BITS, *(self.lanes * width for width in self.widths))
+        grain, ring_words = self._grain, self._ring_words
         word_grains = WORD_BITS // grain
-        ring_words = 1 << ceil_log2(max(-(-chunk_bits // WORD_BITS) + 1, self.least_words))
         ring = [Signal(WORD_BITS, name=f"ring{index}") for index in range(ring_words)]
         tail = Signal(range(ring_words))
         head = Signal(range(ring_words * word_grains))
@@ -73,18 +82,28 @@ class FieldSplitter(wiring.Component):
         with m.If(self.flush):
             m.d.sync += [tail.eq(0), head.eq(0), fill.eq(0)]
 
-        chunk, chunk_valid = Signal(chunk_bits), Signal()
-        chunk_width = Signal.like(self.take.payload)
-        m.d.sync += [
-            chunk.eq(window(m, Cat(*ring, *ring), head, step=grain, width=chunk_bits)),
-            chunk_width.eq(self.take.payload),
-            chunk_valid.eq(taken),
-            self.valid.eq(chunk_valid),
-            self.fields.eq(0),
-        ]
-        with m.Switch(chunk_width):
-            for width in self.widths:
-                with m.Case(width):
-                    for lane in range(self.lanes):
-                        m.d.sync += self.fields[lane].eq(chunk.word_select(lane, width))
+        chunk = Signal(self._chunk_bits)
+        found = window(m, Cat(*ring, *ring), head, step=grain, width=len(chunk), staged=self.staged)
+        m.d.sync += chunk.eq(found)
+        m.d.comb += self.valid.eq(delayed(m, taken, self.latency, name="taken", reset_less=False))
+        self._cut(m, chunk, delayed(m, self.take.payload, self.latency - 2, name="width"))
         return m
+
+    def _cut(self, m: Module, chunk: Signal, next_width: Value) -> None:
+        """Cuts `chunk` into `fields`. `next_width` comes a cycle before its chunk."""
+        chunk_width = delayed(m, next_width, name="chunk_width")
+        if len(self.widths) <= MOST_TABULATED_WIDTHS:
+            m.d.sync += self.fields.eq(0)
+            with m.Switch(chunk_width):
+                for width in self.widths:
+                    with m.Case(width):
+                        for lane in range(self.lanes):
+                            m.d.sync += self.fields[lane].eq(chunk.word_select(lane, width))
+            return
+
+        bits = self.widths[-1]
+        mask = delayed(m, Cat(next_width > bit for bit in range(bits)), name="mask")
+        m.d.sync += self.fields[0].eq(chunk & mask)
+        for lane in range(1, self.lanes):
+            field = window(m, chunk[: (lane + 1) * bits], chunk_width, step=lane, width=bits)
+            m.d.sync += self.fields[lane].eq(field & mask)
