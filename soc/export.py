@@ -31,7 +31,7 @@ def write_sdk(soc: SoC, build: Build, folder: Path) -> None:
     (generated / "mem.h").write_text(export.get_mem_header(regions))
     (generated / "soc.h").write_text(export.get_soc_header(constants))
     (generated / "regions.ld").write_text(export.get_linker_regions(regions))
-    write_headers(build.config, build.schemes, include)
+    write_headers(build, include)
 
     # csr.h includes these.
     shutil.copytree(Path(soc_directory, "software/include/hw"), include / "hw", dirs_exist_ok=True)

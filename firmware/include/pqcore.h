@@ -79,6 +79,36 @@ pq_status pq_dsa_sign(pq_scheme scheme, uint8_t *signature, pq_bytes secret_key,
 pq_status pq_dsa_verify(pq_scheme scheme, pq_bytes public_key, const pq_message *message,
                         pq_bytes signature);
 
+/* Prepared keys
+ *
+ * Preparing checks a key and keeps it, expanded, in the engine, where it stays until pq_forget(),
+ * pq_init(), a zeroize or a reset. Up to PQ_PREPARED_KEYS share polynomial memory with all other
+ * calls; one that finds too little left fails with PQ_NO_SLOTS.
+ *
+ * A handle is a hash of its key, so a stale one gives PQ_STALE_HANDLE, never another key's result.
+ * A handle of a secret key serves only to decapsulate or sign. */
+
+typedef struct {
+    uint32_t words[4];
+} pq_handle;
+
+pq_status pq_kem_prepare_public(pq_scheme scheme, pq_handle *handle, pq_bytes public_key);
+pq_status pq_kem_prepare_secret(pq_scheme scheme, pq_handle *handle, pq_bytes secret_key);
+pq_status pq_dsa_prepare_public(pq_scheme scheme, pq_handle *handle, pq_bytes public_key);
+pq_status pq_dsa_prepare_secret(pq_scheme scheme, pq_handle *handle, pq_bytes secret_key);
+
+pq_status pq_kem_encaps_prepared(pq_scheme scheme, uint8_t *ciphertext, uint8_t *shared_secret,
+                                 const pq_handle *public_key, pq_bytes coins);
+pq_status pq_kem_decaps_prepared(pq_scheme scheme, uint8_t *shared_secret,
+                                 const pq_handle *secret_key, pq_bytes ciphertext);
+pq_status pq_dsa_sign_prepared(pq_scheme scheme, uint8_t *signature, const pq_handle *secret_key,
+                               const pq_message *message, pq_bytes coins);
+pq_status pq_dsa_verify_prepared(pq_scheme scheme, const pq_handle *public_key,
+                                 const pq_message *message, pq_bytes signature);
+
+/* Wipes a prepared key. */
+pq_status pq_forget(const pq_handle *handle);
+
 /* Streams
  *
  * One stream can be open. It lives in a sponge, so any other operation ends it, and pq_stream_*()
@@ -88,6 +118,7 @@ pq_status pq_dsa_verify(pq_scheme scheme, pq_bytes public_key, const pq_message 
  * verify them as PQ_FORMAT_MU. */
 pq_status pq_dsa_begin_signing(pq_scheme scheme, pq_bytes secret_key, const pq_message *head);
 pq_status pq_dsa_begin_verifying(pq_scheme scheme, pq_bytes public_key, const pq_message *head);
+pq_status pq_dsa_begin_prepared(pq_scheme scheme, const pq_handle *key, const pq_message *head);
 
 /* Starts a hash. Only cSHAKE takes a function name and a customization string. */
 pq_status pq_hash_begin(pq_function function, pq_bytes name, pq_bytes customization);

@@ -12,7 +12,8 @@ def digit_factor(q: int, digit_bits: int) -> int:
 
 def drop_digit(m: Module, value: Value, factor: Value, digit_bits: int, *, name: str) -> Signal:
     """A number congruent to value * 2^-digit_bits, a cycle later, given `digit_factor`."""
-    return multiply_add(m, factor, value[:digit_bits], value.shift_right(digit_bits), name=name)
+    digit = (value & (1 << digit_bits) - 1)[:digit_bits]  # the mask extends a short value's sign
+    return multiply_add(m, factor, digit, value.shift_right(digit_bits), name=name)
 
 
 def bound_after_digit(bound: int, q: int, digit_bits: int) -> int:

@@ -36,14 +36,15 @@ class Encoder(wiring.Component):
     retire: Signal
     busy: Signal
     wipe: wiring.PureInterface
-    row_read_a: wiring.PureInterface
-    row_read_b: wiring.PureInterface
+    row_read_a: Any
+    row_read_b: Any
     byte_write: stream.Interface
     rejected: Signal
 
     def __init__(self, config: EngineConfig) -> None:
         self.config = config
         self._has_dsa = DSA_RING in config.rings
+        self.turns = {"row_read_a": 0, "row_read_b": 1}
         super().__init__(
             {
                 **unit_members(),
@@ -67,7 +68,7 @@ class Encoder(wiring.Component):
 
         # Stages count from the cycle in which a word is on port a. `command` lasts until its last
         # row is requested, which is longer than its first word takes to reach the Fifo.
-        command = Signal(COMMAND)
+        command: Any = Signal(COMMAND)
         first_row, last_row = self._read_rows(m, command, fifo)
         settings = Settings(m, _pulse(m, first_row, ROW_READ_LATENCY - 1, "first_row"))
         rounded = Combiner.LATENCY + rounder.latency
@@ -130,7 +131,7 @@ class Encoder(wiring.Component):
                 ]
             m.d.sync += self.rejected.eq(failing & last[judged] | hints.overflow)
 
-        unfinished = Signal(range(4))  # one being read, and what the Fifo's rows can belong to
+        unfinished = Signal(range(4))  # three at most: the Fifo never holds a whole polynomial
         taken = self.command.valid & self.command.ready
         m.d.sync += unfinished.eq(unfinished + taken - writer.done)
         m.d.comb += [self.retire.eq(writer.done), self.busy.eq(unfinished.any())]

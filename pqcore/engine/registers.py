@@ -47,7 +47,7 @@ ENGINE_BANK = (
         "State of the whole engine.",
         (
             Field("busy", 1, "A command is queued or running, or a wipe is under way."),
-            Field("error", 1, "An illegal command was dropped."),
+            Field("error", 1, "An illegal command was dropped, or `zeroize` dropped them all."),
             *(Field(name, 1, doc) for name, doc in FLAGS.items()),
         ),
     ),

@@ -1,0 +1,62 @@
+/* What every flow needs of the engine, beyond the generated pq_cmd_*() that queue commands. */
+#ifndef PQ_ENGINE_H
+#define PQ_ENGINE_H
+
+#include <stdbool.h>
+
+#include <generated/csr.h>
+#include <generated/pqcore_engine.h>
+#include <pqcore.h>
+
+typedef uint32_t pq_address; /* in byte memory */
+typedef uint32_t pq_slot;    /* in polynomial memory */
+
+#define STATUS(field) (1u << CSR_PQ_ENGINE_STATUS_##field##_OFFSET)
+#define CONTROL(field) (1u << CSR_PQ_ENGINE_CONTROL_##field##_OFFSET)
+
+/* Bytes in a polynomial packed at `width` bits a coefficient. */
+#define PACKED_BYTES(width) (PQ_N / 8 * (width))
+
+/* The library's part of byte memory. Values that commands write at different times lie in
+ * different granules, so that the scoreboard does not order them. */
+#define PREPARED_RECORD_BYTES 128
+enum {
+    AT_ZEROS = 0, /* what the idle read port holds, so never a secret */
+    AT_GENERATOR_KEY = 64,
+    AT_SEEDED = 128, /* nonzero once seeded; kept here so that a zeroize clears it with the key */
+    AT_PREPARED = 192,
+    /* From here on, each call wipes what it used. */
+    AT_SCRATCH = AT_PREPARED + PQ_PREPARED_KEYS * PREPARED_RECORD_BYTES,
+    AT_RANDOM = AT_SCRATCH, /* 64 bytes from the generator */
+    AT_FLOW = AT_RANDOM + 64,
+    /* Pieces of a message in ordinary RAM pass through here, before a flow has a use for it. */
+    PIECE_BYTES = 1024,
+    AT_PIECE = PQ_WORKSPACE_BYTES - PIECE_BYTES,
+};
+
+/* Transforms of the two directions go to different units where there are two. */
+enum { FORWARD = 0, INVERSE = PQ_TRANSFORMS - 1 };
+
+/* The sponge after `sponge`, in a round that starts at `first` if the engine has that many. */
+static inline unsigned next_sponge(unsigned sponge, unsigned first)
+{
+    return sponge + 1 < PQ_SPONGES ? sponge + 1 : first < PQ_SPONGES ? first : 0;
+}
+
+static inline unsigned multiplier_for(unsigned row)
+{
+    return row % PQ_MULTIPLIERS;
+}
+
+/* Waits until every command is complete, and returns the status register. */
+static inline uint32_t pq_wait(void)
+{
+    uint32_t status;
+    do
+        status = pq_engine_status_read();
+    while (status & STATUS(BUSY));
+    __asm__ volatile("" ::: "memory"); /* the engine has written byte memory */
+    return status;
+}
+
+#endif

@@ -1,0 +1,115 @@
+"""The engine's Wishbone window: byte memory, the command queue and polynomial memory."""
+
+from amaranth.hdl import Cat, Const, Module, Mux, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..commands import COMMAND
+from ..config import EngineConfig
+from ..memory import PolyMemory
+from ..ports import ByteReader, byte_writer
+from ..wishbone import Wishbone
+from .registers import BYTES_OFFSET, QUEUE_OFFSET, SLOTS_OFFSET, WINDOW_BYTES
+
+ADDRESS_BITS = (WINDOW_BYTES // 4 - 1).bit_length()
+
+
+class BusPort(wiring.Component):
+    """A store to byte memory or the queue takes two cycles, unless the queue is full.
+
+    Accesses are not ordered with queued commands. Past the end of a memory, loads give zero and
+    stores do nothing.
+    """
+
+    bus: wiring.PureInterface
+    commands: stream.Interface
+    byte_read: wiring.PureInterface
+    byte_data: Signal
+    byte_write: stream.Interface
+    peek: stream.Interface
+    peeked: Signal
+    poke: stream.Interface
+
+    def __init__(self, config: EngineConfig, polynomials: PolyMemory) -> None:
+        self.config = config
+        super().__init__(
+            {
+                "bus": In(Wishbone(address_bits=ADDRESS_BITS)),
+                "commands": Out(stream.Signature(COMMAND)),
+                "byte_read": Out(ByteReader(config)),
+                "byte_data": In(32),
+                "byte_write": Out(byte_writer(config)),
+                "peek": Out(stream.Signature(polynomials.peek.payload.shape())),
+                "peeked": In(config.coefficient_bits),
+                "poke": Out(stream.Signature(polynomials.poke.payload.shape())),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        bus, config = self.bus, self.config
+
+        def within(offset: int, words: int) -> Signal:
+            low = (words - 1).bit_length()
+            return bus.adr[low:] == offset // 4 >> low
+
+        in_bytes = within(BYTES_OFFSET, config.memory_bytes // 4)
+        in_queue = within(QUEUE_OFFSET, 2)
+        in_slots = within(SLOTS_OFFSET, config.slots * config.n)
+
+        # Everything leaves from registers, which keeps the interconnect out of the engine's paths.
+        # They are cleared between accesses, since keys pass through them.
+        address, stored, lanes = Signal.like(bus.adr), Signal(32), Signal(4)
+        upper, loading = Signal(32), Signal()
+        starts = bus.cyc & bus.stb & ~bus.ack & ~loading & ~self.poke.valid
+        queue_full = self.commands.valid & ~self.commands.ready
+        byte_address = Cat(Const(0, 2), address)
+        m.d.comb += [
+            self.commands.payload.eq(Cat(stored, upper)),
+            self.byte_read.request.payload.eq(byte_address),
+            self.byte_write.p.address.eq(byte_address),
+            self.byte_write.p.data.eq(stored),
+            self.byte_write.p.mask.eq(lanes),
+            self.peek.payload.eq(address),
+            self.poke.p.place.eq(address),
+            self.poke.p.value.eq(stored),
+        ]
+        # The bus is byte memory's first client, so those requests never wait.
+        m.d.sync += [
+            bus.ack.eq(0),
+            bus.dat_r.eq(0),
+            self.byte_read.request.valid.eq(0),
+            self.byte_write.valid.eq(0),
+        ]
+        with m.If(~queue_full):
+            m.d.sync += self.commands.valid.eq(0)
+            with m.If(starts):
+                m.d.sync += [address.eq(bus.adr), stored.eq(bus.dat_w), lanes.eq(bus.sel)]
+                with m.If(bus.we):
+                    m.d.sync += [
+                        self.byte_write.valid.eq(in_bytes),
+                        self.commands.valid.eq(in_queue & ~bus.adr[0]),
+                        self.poke.valid.eq(in_slots),
+                        bus.ack.eq(~in_slots),
+                    ]
+                    with m.If(in_queue & bus.adr[0]):
+                        m.d.sync += upper.eq(bus.dat_w)
+                with m.Else():
+                    m.d.sync += [
+                        self.byte_read.request.valid.eq(in_bytes),
+                        self.peek.valid.eq(in_slots),
+                        loading.eq(in_bytes | in_slots),
+                        bus.ack.eq(~in_bytes & ~in_slots),
+                    ]
+            with m.Elif(~self.poke.valid):
+                m.d.sync += stored.eq(0)
+
+        with m.If(self.byte_read.valid | self.peek.ready | self.poke.ready):
+            m.d.sync += [
+                bus.dat_r.eq(Mux(self.peek.valid, self.peeked, self.byte_data)),
+                bus.ack.eq(1),
+                loading.eq(0),
+                self.peek.valid.eq(0),
+                self.poke.valid.eq(0),
+            ]
+        return m

@@ -1,0 +1,180 @@
+"""The whole coprocessor, behind one Wishbone window and a set of register ports."""
+
+from amaranth.hdl import Cat, Module, ResetInserter, Signal, Value
+from amaranth.lib import fifo, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..arithmetic.modular import delayed
+from ..commands import FLAGS, Op
+from ..config import EngineConfig
+from ..wishbone import Wishbone
+from .busport import ADDRESS_BITS, BusPort
+from .decode import CommandDecoder
+from .queue import CommandQueue
+from .registers import csr_signature, unit_instances
+from .scoreboard import Scoreboard
+from .units import Memories, make_units, may_conflict
+from .wiper import Wiper
+
+INTAKE_DEPTH = 512  # more than any flow queues between waits, so firmware never stalls the bus
+
+
+class Engine(wiring.Component):
+    """Commands give the same memory as if they ran one at a time, but units overlap them.
+
+    A command passes the intake, the decoder and the scoreboard into its unit's queue. `interrupt`
+    pulses when the engine falls idle.
+    """
+
+    bus: wiring.PureInterface
+    csr: wiring.PureInterface
+    interrupt: Signal
+
+    def __init__(self, config: EngineConfig) -> None:
+        self.config = config
+        self.units = make_units(config)
+        self._memories = Memories(config, list(self.units.values()))
+        kinds = unit_instances(config)
+        self.queues = {
+            name: CommandQueue(
+                kinds[name][0],
+                units=len(self.units),
+                rivals=[
+                    i for i, other in enumerate(self.units.values()) if may_conflict(unit, other)
+                ],
+            )
+            for name, unit in self.units.items()
+        }
+        super().__init__(
+            {
+                "bus": In(Wishbone(address_bits=ADDRESS_BITS)),
+                "csr": Out(csr_signature(config)),
+                "interrupt": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, status, control = self.config, self.csr.engine.status, self.csr.engine.control
+        zeroize = delayed(m, control.zeroize, name="zeroize", reset_less=False)
+        polynomials, byte_memory = self._memories.polynomials, self._memories.bytes
+        port, wiper = BusPort(config, polynomials), Wiper(config)
+        intake = fifo.SyncFIFOBuffered(width=64, depth=INTAKE_DEPTH)
+        decoder, scoreboard = CommandDecoder(config), Scoreboard(config)
+        m.submodules.polynomials = polynomials
+        m.submodules.byte_memory = byte_memory
+        m.submodules.port = port
+        m.submodules.intake = ResetInserter(zeroize)(intake)
+        m.submodules.command_decoder = ResetInserter(zeroize)(decoder)
+        m.submodules.scoreboard = ResetInserter(zeroize)(scoreboard)
+        m.submodules.wiper = ResetInserter(zeroize)(wiper)
+
+        self._memories.connect(m, bus=port, wiper=wiper)
+        wiring.connect(m, wiring.flipped(self.bus), port.bus)
+        wiring.connect(m, port.peek, polynomials.peek)
+        wiring.connect(m, port.poke, polynomials.poke)
+        wiring.connect(m, wiper.rows, polynomials.clear)
+        wiping = wiper.wipe.active
+        m.d.comb += [
+            port.peeked.eq(polynomials.peeked),
+            port.byte_data.eq(byte_memory.bus_data),
+            polynomials.wiping.eq(wiping),
+            byte_memory.wiping.eq(wiping),
+            intake.w_data.eq(port.commands.payload),
+            intake.w_en.eq(port.commands.valid),
+            port.commands.ready.eq(intake.w_rdy),
+            decoder.i.payload.eq(intake.r_data),
+            decoder.i.valid.eq(intake.r_rdy),
+            intake.r_en.eq(decoder.i.ready),
+        ]
+
+        working = self._attach_units(m, scoreboard, wiper, zeroize)
+        refused = self._dispatch(m, decoder, scoreboard, wiper, working)
+
+        queued = port.commands.valid | (intake.level != 0) | decoder.o.valid
+        busy = queued | working | wiping | control.zeroize | zeroize
+        cycles = self.csr.engine.cycles.count
+        m.d.sync += [
+            status.busy.eq(busy),
+            self.interrupt.eq(status.busy & ~busy),
+            cycles.eq(cycles + 1),
+        ]
+        _latch(m, status.error, refused | zeroize, control.clear_errors)
+        for index, name in enumerate(self.units):
+            error = getattr(self.csr, name).status.error
+            _latch(m, error, refused & decoder.o.p.unit[index], control.clear_errors)
+        for flag in FLAGS:
+            raisers = [*self.units.values(), self.queues["encoder"]]
+            pulses = [
+                getattr(raiser, flag)
+                for raiser in raisers
+                if flag in raiser.signature.members and raiser.signature.members[flag].flow is Out
+            ]
+            _latch(m, getattr(status, flag), Cat(pulses).any(), control.clear_flags | zeroize)
+        return m
+
+    def _dispatch(
+        self,
+        m: Module,
+        decoder: CommandDecoder,
+        scoreboard: Scoreboard,
+        wiper: Wiper,
+        working: Value,
+    ) -> Value:
+        """Sends each decoded command on when it can go; returns a pulse for each illegal one."""
+        decoded = decoder.o.payload
+        accepting = Cat(queue.accepting for queue in self.queues.values()).all()
+        is_wipe = decoded.command.op == Op.WIPE
+        goes = decoder.o.valid & decoded.legal & ~wiper.wipe.active
+        refused = decoder.o.valid & ~decoded.legal
+        m.d.comb += [
+            scoreboard.i.payload.eq(decoded),
+            scoreboard.i.valid.eq(goes & ~is_wipe),
+            scoreboard.may_start.eq(accepting),
+            wiper.command.payload.eq(decoded.command),
+            wiper.command.valid.eq(goes & is_wipe & ~working),
+            decoder.o.ready.eq(refused | scoreboard.i.ready | wiper.command.valid),
+        ]
+        return refused
+
+    def _attach_units(
+        self, m: Module, scoreboard: Scoreboard, wiper: Wiper, zeroize: Value
+    ) -> Value:
+        """Gives each unit its queue and counters; returns whether any has work."""
+        control = self.csr.engine.control
+        active = []
+        for index, (name, unit) in enumerate(self.units.items()):
+            queue, bank = self.queues[name], getattr(self.csr, name)
+            m.submodules[name] = ResetInserter(unit.wipe.active)(unit)
+            m.submodules[f"{name}_queue"] = queue
+            wiring.connect(m, queue.command, unit.command)
+            wiring.connect(m, wiper.wipe, unit.wipe)
+            m.d.comb += [
+                queue.push.eq(scoreboard.push[index]),
+                queue.entry.eq(scoreboard.entry),
+                queue.progress.eq(Cat(other.done for other in self.queues.values())),
+                queue.rejected.eq(self.csr.engine.status.rejected),
+                queue.flush.eq(zeroize | wiper.wipe.active),
+                queue.retire.eq(unit.retire),
+                scoreboard.issued[index].eq(queue.issued),
+                bank.status.pending.eq(queue.pending),
+            ]
+            m.d.sync += [
+                bank.status.busy.eq(unit.busy),
+                bank.status.stalled.eq(queue.waiting & ~unit.busy),
+            ]
+            for counter, counted in (
+                (bank.busy_cycles.count, bank.status.busy),
+                (bank.stalled_cycles.count, bank.status.stalled),
+            ):
+                with m.If(control.clear_counters):
+                    m.d.sync += counter.eq(0)
+                with m.Elif(counted):
+                    m.d.sync += counter.eq(counter + 1)
+            has_work = queue.push | (queue.pending != 0) | unit.busy
+            active.append(delayed(m, has_work, name=f"{name}_working", reset_less=False))
+        return Cat(active).any()
+
+
+def _latch(m: Module, flag: Signal, raised: Value, cleared: Value) -> None:
+    m.d.sync += flag.eq(raised | flag & ~cleared)

@@ -1,0 +1,134 @@
+"""One unit's queue, which holds each command until its operands are ready."""
+
+from collections.abc import Sequence
+
+from amaranth.hdl import Cat, Module, ResetInserter, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..commands import COMMAND, COMMON_FIELDS, DEFINITIONS, Kind, Op
+from ..stream.fifo import Fifo
+
+DEPTH = 32  # the most commands that one unit has queued or running
+TICKET_BITS = 16  # a ticket numbers a command among its unit's
+
+# A queued command keeps only the low COUNT_BITS of the counts that it waits for. Each is at most
+# DEPTH ahead of that unit's progress, and starts at most 2 * DEPTH behind it. The dispatcher stops
+# when a command has been overtaken by four epochs, so the difference stays in [-64, 192).
+COUNT_BITS = 8
+EPOCH_BITS = 3
+EPOCH_COMMANDS = 32
+
+
+def entry_layout(units: int) -> data.StructLayout:
+    return data.StructLayout(
+        {"command": COMMAND, "needs": data.ArrayLayout(COUNT_BITS, units), "epoch": EPOCH_BITS}
+    )
+
+
+class CommandQueue(wiring.Component):
+    """Offers its first command once each unit in `rivals` has completed the count that it needs.
+
+    `issued` and `done` count this unit's commands; `progress` is every unit's `done`. A guarded
+    command is dropped if `rejected` is set when its turn comes. `flush` drops all commands.
+    """
+
+    push: Signal
+    entry: data.View
+    accepting: Signal
+    issued: Signal
+    done: Signal
+    pending: Signal
+    progress: data.View
+    rejected: Signal
+    flush: Signal
+    command: stream.Interface
+    retire: Signal
+    waiting: Signal
+    skipping: Signal
+    marked: Signal
+
+    def __init__(self, kind: Kind, *, units: int, rivals: Sequence[int]) -> None:
+        self.kind, self.rivals = kind, rivals
+        super().__init__(
+            {
+                "push": In(1),
+                "entry": In(entry_layout(units)),
+                "accepting": Out(1),  # two cycles late
+                "issued": Out(TICKET_BITS, init=1),  # a blank scoreboard names ticket 0
+                "done": Out(COUNT_BITS, init=1),
+                "pending": Out(range(DEPTH + 1)),
+                "progress": In(data.ArrayLayout(COUNT_BITS, units)),
+                "rejected": In(1),
+                "flush": In(1),
+                "command": Out(stream.Signature(COMMAND)),
+                "retire": In(1),
+                "waiting": Out(1),
+                "skipping": Out(1),
+                "marked": Out(1),
+            }
+        )
+
+    def _kept(self, entry: data.View) -> Cat:
+        """The bits of an entry that this queue has any use for."""
+        names = {name for d in DEFINITIONS.values() if d.kind is self.kind for name in d.fields}
+        fields = [COMMAND[name] for name in names | set(COMMON_FIELDS) - {"unit"}]
+        bits = sorted({field.offset + bit for field in fields for bit in range(field.width)})
+        command = entry.command.as_value()
+        return Cat(
+            *(command[bit] for bit in bits), *(entry.needs[u] for u in self.rivals), entry.epoch
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        head = Signal.like(self.entry)
+        fifo = Fifo(len(self._kept(head)), depth=DEPTH)
+        m.submodules.fifo = ResetInserter(self.flush)(fifo)
+        skip, offer = self.skipping, self.command.valid
+        taken = offer & self.command.ready
+        m.d.comb += [
+            fifo.i.valid.eq(self.push),
+            fifo.i.payload.eq(self._kept(self.entry)),
+            self._kept(head).eq(fifo.o.payload),
+            self.command.payload.eq(head.command),
+            fifo.o.ready.eq(taken | skip),
+            self.pending.eq(self.issued - self.done),
+            self.marked.eq(skip & (head.command.op == Op.MARK)),
+        ]
+
+        running = Signal.like(self.pending)
+        behind = [
+            (self.progress[u] - head.needs[u])[COUNT_BITS - 2 : COUNT_BITS] for u in self.rivals
+        ]
+        blocked = Cat(top.all() for top in behind).any()
+        is_mark = head.command.op == Op.MARK if self.kind is Kind.ENCODER else 0
+        dropped = is_mark | head.command.guarded & self.rejected
+        overtaken = fifo.o.valid & (self.entry.epoch - head.epoch)[EPOCH_BITS - 1]
+        m.d.sync += [
+            self.issued.eq(self.issued + self.push),
+            self.accepting.eq(~self.pending[-1] & ~overtaken),
+            self.waiting.eq(fifo.o.valid & blocked),
+            skip.eq(0),
+        ]
+        with m.If(taken):
+            m.d.sync += offer.eq(0)
+        with m.Elif(fifo.o.valid & ~offer & ~skip & ~blocked):
+            m.d.sync += [offer.eq(~dropped), skip.eq(dropped & ~(is_mark & (running != 0)))]
+
+        # Commands complete in order, so a dropped one counts only after those running ahead of it.
+        ahead, uncounted = Signal.like(running), Signal.like(running)
+        counts_dropped = (uncounted != 0) & (ahead == 0) & ~self.retire
+        m.d.sync += [
+            running.eq(running + taken - self.retire),
+            uncounted.eq(uncounted + skip - counts_dropped),
+            self.done.eq(self.done + (self.retire | counts_dropped)),
+        ]
+        with m.If(skip):
+            m.d.sync += ahead.eq(running - self.retire)
+        with m.Elif(self.retire & (ahead != 0)):
+            m.d.sync += ahead.eq(ahead - 1)
+
+        with m.If(self.flush):  # tickets go on, or old ones in the scoreboard would look new
+            m.d.sync += self.done.eq(self.issued)
+            m.d.sync += [state.eq(0) for state in (offer, skip, running, ahead, uncounted)]
+        return m
