@@ -1,0 +1,133 @@
+"""`pqcore bitstream`, `load` and `doctor`."""
+
+import json
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from filelock import FileLock
+
+from pqcore.link.frames import DEFAULT_BAUD
+from pqcore.platforms import area, flow, tools
+from pqcore.platforms.doctor import examine
+from pqcore.platforms.errors import FlowError
+from pqcore.platforms.load import load as load_bitstream
+from pqcore.soc.profiles import DEFAULT_PROFILE, Build
+from pqcore.soc.tools import BuildError
+
+from ..errors import Error
+from .common import DEFAULT_SCHEMES, Profile, Schemes, errors, families, output
+
+app = typer.Typer()
+
+Folder = Annotated[
+    Path | None, typer.Option(help="The build's folder.", show_default="build/arty-PROFILE")
+]
+
+
+@app.command()
+def bitstream(
+    profile: Profile = DEFAULT_PROFILE,
+    schemes: Schemes = DEFAULT_SCHEMES,
+    baud: Annotated[int, typer.Option(help="The serial port's speed.")] = DEFAULT_BAUD,
+    seed: Annotated[int, typer.Option(min=1, help="The placer's first seed.")] = flow.SEEDS[0],
+    attempts: Annotated[int, typer.Option(min=1, help="How many seeds to try.")] = len(flow.SEEDS),
+    synthesis_only: Annotated[
+        bool, typer.Option("--synthesis-only", help="Stop with an estimate of the area.")
+    ] = False,
+    folder: Folder = None,
+) -> None:
+    """Build a bitstream: `fast` for the Arty A7-100T, `compact` for the A7-35T."""
+    from pqcore.platforms.arty import elaborate
+
+    started = time.monotonic()
+
+    def progress(step: str) -> None:
+        minutes, seconds = divmod(round(time.monotonic() - started), 60)
+        errors.print(f"[{minutes:2}:{seconds:02}] {step}")
+
+    logging.basicConfig(level=logging.WARNING)  # before LiteX chooses to log everything
+    with _explained():
+        build = Build(profile, tuple(families(schemes)))
+        folder = folder or _default_folder(profile)
+        with FileLock(folder / "lock"):
+            flow.discard_results(folder)
+            progress(f"Generating Verilog and compiling the firmware ({build})")
+            design = elaborate(build, folder, baud)
+            steps = flow.Flow(design, folder, progress)
+            if synthesis_only:
+                _, estimate = steps.synthesize()
+                output.print(area.table(area.to_depth(estimate, flow.UNIT_DEPTH), design.board))
+                return
+            notes = {"profile": profile, "schemes": build.schemes, "baud": baud}
+            report = steps.build(range(seed, seed + attempts), notes)
+    progress("Done")
+    output.print(area.table(report["units"] | {area.TOTAL: report}, design.board))
+    output.print(
+        f"\n{report['fmax_mhz']} MHz for a clock of {report['clock_mhz']}, "
+        f"with {report['hold_slack_ns']} ns of hold slack, from seed {report['seed']}\n"
+        f"Critical path: {report['critical_path']}\n"
+        f"Tools: {', '.join(map(' '.join, report['tools'].items()))}\n"
+        f"Wrote {folder / flow.BITSTREAM} and {flow.REPORT}"
+    )
+
+
+@app.command()
+def load(
+    profile: Profile = DEFAULT_PROFILE,
+    schemes: Schemes = DEFAULT_SCHEMES,
+    flash: Annotated[
+        bool, typer.Option("--flash", help="Write the board's flash, to outlast power-off.")
+    ] = False,
+    folder: Folder = None,
+) -> None:
+    """Program a connected Arty with the bitstream that was last built."""
+    with _explained():
+        build = Build(profile, tuple(families(schemes)))
+        folder = folder or _default_folder(profile)
+        if (report := folder / flow.REPORT).is_file():
+            built = json.loads(report.read_text())["schemes"]
+            if tuple(built) != build.schemes:
+                raise FlowError(
+                    f"The bitstream in {folder} has the schemes {','.join(built)}. "
+                    "Name those, or build it again."
+                )
+        board = load_bitstream(folder / flow.BITSTREAM, flash=flash)
+    output.print(
+        f"Programmed the {board.name}{' and its flash' if flash else ', until power-off'}."
+    )
+
+
+@app.command()
+def doctor(
+    fetch: Annotated[
+        bool, typer.Option("--fetch", help="First fetch the FPGA tools that are missing.")
+    ] = False,
+) -> None:
+    """List the programs that simulation and bitstreams need, and how to get missing ones."""
+    with _explained():
+        if fetch:
+            tools.require(tools.LOADER)
+            tools.versions()
+        findings = list(examine())
+    for name, version, note in findings:
+        output.print(f"{name:26} {version or 'missing':18} {note}")
+    if not all(finding.version for finding in findings):
+        raise typer.Exit(1)
+
+
+def _default_folder(profile: str) -> Path:
+    return Path("build", f"arty-{profile}")
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """Turns the failures that a user can mend into the command's one-message errors."""
+    try:
+        yield
+    except (FlowError, BuildError, ValueError) as error:
+        raise Error(str(error)) from error

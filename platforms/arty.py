@@ -1,0 +1,79 @@
+"""The SoC on an Arty A7."""
+
+import re
+from pathlib import Path
+
+from litex.gen import LiteXModule
+from litex_boards.platforms import digilent_arty
+from migen import Cat, ClockDomain, If, Signal
+from migen.genlib.cdc import MultiReg
+
+from pqcore.link.frames import DEFAULT_BAUD
+from pqcore.soc.export import build_firmware
+from pqcore.soc.link import SerialPhy
+from pqcore.soc.profiles import Build
+from pqcore.soc.system import PqcoreSoC
+
+from .boards import BOARDS, CLOCK_MHZ
+from .design import Design
+from .netlist import TOP
+from .rom import Rom
+
+SYS_CLK_FREQ = CLOCK_MHZ * 1_000_000
+RESET_CYCLES = 255  # after configuration, whose own release of the registers is not synchronous
+HEARTBEAT_BITS = 27  # a blink every 1.3 s
+
+_VARYING_COMMENT = re.compile(r"^//.*(Date|sha1|Auto-Generated).*\n", re.MULTILINE)
+
+
+class ClockAndReset(LiteXModule):
+    """The board's oscillator, with no PLL. Resets at power-on, by the button, and by `rst`."""
+
+    def __init__(self, clock: Signal, button_n: Signal) -> None:
+        self.rst = Signal()
+        self.cd_sys = ClockDomain("sys")
+        self.cd_free = ClockDomain("free", reset_less=True)
+        released = Signal()
+        remaining = Signal(max=RESET_CYCLES + 1, reset=RESET_CYCLES)
+        resetting = Signal(reset=1)
+        self.specials += MultiReg(button_n, released, "free")
+        self.sync.free += [
+            If(~released | self.rst, remaining.eq(RESET_CYCLES)).Elif(
+                remaining != 0, remaining.eq(remaining - 1)
+            ),
+            resetting.eq(remaining != 0),
+        ]
+        self.comb += [
+            self.cd_sys.clk.eq(clock),
+            self.cd_free.clk.eq(clock),
+            self.cd_sys.rst.eq(resetting),
+        ]
+
+
+def elaborate(build: Build, folder: Path, baud: int = DEFAULT_BAUD) -> Design:
+    """The SoC for the profile's board. Leaves its firmware, headers and csr.csv in `folder/sdk`."""
+    board = BOARDS[build.profile]
+    platform = digilent_arty.Platform(board.litex_variant)
+    phy = SerialPhy(platform.request("serial"), SYS_CLK_FREQ, baud)
+    soc = PqcoreSoC(platform, build, SYS_CLK_FREQ, phy=phy, output_dir=folder)
+    soc.crg = ClockAndReset(platform.request("clk100"), platform.request("cpu_reset"))
+    heartbeat = Signal(HEARTBEAT_BITS)
+    soc.sync += heartbeat.eq(heartbeat + 1)
+    lights = Cat(heartbeat[-1], soc.leds.ready, soc.leds.busy, soc.leds.failed)
+    soc.comb += platform.request_all("user_led").eq(lights)
+    firmware = build_firmware(soc, folder / "sdk")
+
+    fragment = soc.get_fragment()
+    platform.finalize(fragment)
+    verilog = platform.get_verilog(fragment, name=TOP)
+    ports, _ = platform.resolve_signals(verilog.ns)
+    return Design(
+        board=board,
+        files={
+            f"{TOP}.v": _VARYING_COMMENT.sub("", verilog.main_source),
+            **verilog.data_files,
+            **{Path(path).name: Path(path).read_text() for path, *_ in platform.sources},
+        },
+        pins={port: pin for port, [pin], *_ in ports},
+        rom=Rom(f"{TOP}_rom.init", firmware, soc.rom.mem.depth),
+    )

@@ -1,0 +1,29 @@
+"""What the flow takes in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .boards import Board
+from .rom import Rom
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """Verilog with a module `top`, on one clock of `CLOCK_MHZ`, and where its ports go."""
+
+    board: Board
+    files: Mapping[str, str]  # by name: the *.v sources, and the files that they read
+    pins: Mapping[str, str]  # the package pin of each port
+    rom: Rom | None = None
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """What synthesis reads."""
+        return {**self.files, **({self.rom.file: self.rom.placeholder} if self.rom else {})}
+
+    @property
+    def constraints(self) -> str:
+        return "".join(
+            f"set_property -dict {{LOC {pin} IOSTANDARD LVCMOS33}} [get_ports {{{port}}}]\n"
+            for port, pin in self.pins.items()
+        )

@@ -1,0 +1,5 @@
+"""The one exception that the bitstream flow shows to a user."""
+
+
+class FlowError(Exception):
+    """A build or load cannot go on. The message says why and, where there is one, the fix."""

@@ -1,0 +1,88 @@
+"""Place and route with nextpnr, and time the result."""
+
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+from . import fasm, hold, timing, tools
+from .boards import CLOCK_MHZ
+from .delays import Library
+from .design import Design
+from .fabric import BEL, Fabric, lut_sites
+from .netlist import Cell, Netlist
+from .stage import run_stage
+
+
+@dataclass(frozen=True)
+class Placement:
+    seed: int
+    netlist: Netlist
+    hold_floors: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A routed design."""
+
+    placement: Placement
+    features: fasm.Features
+    timing: timing.Timing
+    hold_detours: int
+
+
+class Nextpnr:
+    def __init__(self, design: Design, fabric: Fabric, folder: Path) -> None:
+        self._design, self._fabric, self._folder = design, fabric, folder
+        self._library = Library(fabric.database)
+        self._tool = tools.require(tools.NEXTPNR)
+
+    def place(self, netlist: Netlist, seed: int) -> Placement:
+        folder = self._folder / f"place-{seed}"
+        self._run(
+            folder,
+            {"in.json": netlist.to_json(), "pins.xdc": self._design.constraints},
+            *("-o", "xdc=pins.xdc", "--seed", str(seed), "--no-route", "--write", "out.json"),
+        )
+        placed = Netlist((folder / "out.json").read_text())
+        floors = hold.floors(placed, (folder / "out.sdf").read_text(), self._library, self._fabric)
+        return Placement(seed, placed, floors)
+
+    def route(self, placement: Placement) -> Layout:
+        folder, placed = self._folder / f"route-{placement.seed}", placement.netlist
+        inputs = {
+            "in.json": placed.to_json(extra=self._blanks(placed)),
+            "floors.json": placement.hold_floors,
+            "route.py": (resources.files(__package__) / "route_script.py").read_text(),
+        }
+        self._run(folder, inputs, "--run", "route.py", "-o", "fasm=out.fasm")
+        features = fasm.parse((folder / "out.fasm").read_text())
+        detours = hold.apply_detours(features, (folder / "detours.json").read_text(), self._fabric)
+        result = timing.analyse(placed, (folder / "out.sdf").read_text(), self._library)
+        return Layout(placement, features, result, detours)
+
+    def _run(self, folder: Path, inputs: dict[str, str], *options: str) -> None:
+        board = self._design.board
+        arguments = [
+            *("--device", board.part, "--freq", str(CLOCK_MHZ), "--json", "in.json"),
+            *("--placer", "static", "--router", "router2", "--sdf", "out.sdf", *options),
+            "--timing-allow-fail",  # the verdict is `timing.analyse`'s, which sees more paths
+        ]
+        if chipdbs := self._tool.chipdb_folder:
+            arguments += ["--chipdb", str(chipdbs / f"chipdb-{board.fabric}.bin")]
+        run_stage(self._tool, arguments, inputs, folder)
+
+    def _blanks(self, placed: Netlist) -> list[Cell]:
+        """Empty cells for the free LUTs, which set no bits but keep the router out of them.
+
+        It would pass nets through them, using up LUTs and timing each at 20 ps instead of 125.
+        Each tile's first LUT stays free: the router takes its zeros from there, and no more.
+        """
+        used = lut_sites(placed)
+        tiles = self._fabric.tiles_of_type("CLBLL_L", "CLBLL_R", "CLBLM_L", "CLBLM_R")
+        luts = [f"SLICE_X{half}Y0.{letter}6LUT" for half in (0, 1) for letter in "ABCD"][1:]
+        bels = (f"{self._fabric.label(tile)}/{lut}" for tile in tiles for lut in luts)
+        return [
+            Cell(f"blank {bel}", "SLICE_LUTX", {}, {}, {}, {BEL: bel, "X_ORIG_TYPE": "LUT1"})
+            for bel in bels
+            if bel not in used
+        ]

@@ -1,0 +1,41 @@
+"""From Verilog to a netlist that is ready for nextpnr."""
+
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+
+from . import tools
+from .carry import trim_carries
+from .faults import netlist_faults, stop_on
+from .names import REGISTER_MARK, rename
+from .netlist import Netlist
+from .repairs import repair
+from .stage import run_stage
+
+DSP_WIDTH = 48
+
+
+def synthesize(files: Mapping[str, str], folder: Path) -> Netlist:
+    """Synthesize, repair and check."""
+    netlist = run_yosys(files, folder)
+    repair(netlist)
+    trim_carries(netlist)
+    rename(netlist)
+    stop_on(netlist_faults(netlist), "netlist")
+    return netlist
+
+
+def run_yosys(files: Mapping[str, str], folder: Path) -> Netlist:
+    data = resources.files(__package__)
+    # A selection compares values exactly only at equal widths.
+    zero_resets = (f"r:SRST_VALUE={width}'d0 %d" for width in range(1, DSP_WIDTH + 1))
+    script = (data / "synthesis.ys").read_text()
+    script = script.format(register_mark=REGISTER_MARK, without_zero_resets=" ".join(zero_resets))
+    sources = " ".join(sorted(name for name in files if name.endswith(".v")))
+    inputs = {
+        **files,
+        "synthesis.ys": f"read_verilog {sources}\n{script}",
+        "memories.txt": (data / "memories.txt").read_text(),
+    }
+    run_stage(tools.yosys(), ["-s", "synthesis.ys"], inputs, folder)
+    return Netlist((folder / "netlist.json").read_text())
