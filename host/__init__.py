@@ -4,6 +4,7 @@ from .client import Info, Randomness, Timing
 from .device import Device
 from .errors import Error, InvalidInput, InvalidSignature, LinkError
 from .kem import Kem
+from .keys import PreparedKey
 from .messages import external_mu
 from .signer import Signer
 
@@ -15,6 +16,7 @@ __all__ = [
     "InvalidSignature",
     "Kem",
     "LinkError",
+    "PreparedKey",
     "Randomness",
     "Signer",
     "Timing",

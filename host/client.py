@@ -36,6 +36,7 @@ _EXCEPTIONS: dict[Status, type[Error]] = {
     Status.HASH_CHECK: InvalidInput,
     Status.SECRET_KEY_RANGE: InvalidInput,
     Status.BAD_ARGUMENT: InvalidInput,
+    Status.STALE_HANDLE: InvalidInput,
 }
 
 

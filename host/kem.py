@@ -4,6 +4,7 @@ from pqcore.requests import Operation, Request
 from pqcore.schemes import MlKem
 
 from .client import Random, with_randomness
+from .keys import Key, with_key
 from .scheme import Scheme
 
 
@@ -11,11 +12,13 @@ class Kem(Scheme[MlKem]):
     """One parameter set of ML-KEM (FIPS 203). `Device.kem` makes it."""
 
     _KEYGEN = Operation.KEM_KEYGEN
+    _PREPARE_PUBLIC = Operation.KEM_PREPARE_PUBLIC
+    _PREPARE_SECRET = Operation.KEM_PREPARE_SECRET
 
-    def encaps(self, public_key: bytes, *, coins: Random = None) -> tuple[bytes, bytes]:
+    def encaps(self, public_key: Key, *, coins: Random = None) -> tuple[bytes, bytes]:
         """A ciphertext and its shared secret. `coins` is m."""
         p = self.parameters
-        request = Request(Operation.KEM_ENCAPS, p.id, key=public_key)
+        request = with_key(Request(Operation.KEM_ENCAPS, p.id), public_key)
         output = self._client.call(
             with_randomness(request, coins, p.coins_bytes),
             key=p.public_key_bytes,
@@ -23,10 +26,10 @@ class Kem(Scheme[MlKem]):
         )
         return output[: p.ciphertext_bytes], output[p.ciphertext_bytes :]
 
-    def decaps(self, secret_key: bytes, ciphertext: bytes) -> bytes:
+    def decaps(self, secret_key: Key, ciphertext: bytes) -> bytes:
         """The shared secret. A false ciphertext gives an unrelated one, not an error."""
         p = self.parameters
-        request = Request(Operation.KEM_DECAPS, p.id, key=secret_key, data=ciphertext)
+        request = with_key(Request(Operation.KEM_DECAPS, p.id, data=ciphertext), secret_key)
         return self._client.call(request, key=p.secret_key_bytes, data=p.ciphertext_bytes)
 
     def check_public_key(self, public_key: bytes) -> None:

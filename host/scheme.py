@@ -6,12 +6,15 @@ from pqcore.requests import Operation, Request
 from pqcore.schemes import ParameterSet
 
 from .client import Client, Random, with_randomness
+from .keys import PreparedKey
 
 Parameters = TypeVar("Parameters", bound=ParameterSet)
 
 
 class Scheme(Generic[Parameters]):
     _KEYGEN: ClassVar[Operation]
+    _PREPARE_PUBLIC: ClassVar[Operation]
+    _PREPARE_SECRET: ClassVar[Operation]
 
     def __init__(self, client: Client, parameters: Parameters) -> None:
         self._client = client
@@ -23,3 +26,14 @@ class Scheme(Generic[Parameters]):
         request = with_randomness(Request(self._KEYGEN, p.id), seed, p.seed_bytes)
         keys = self._client.call(request, random=p.seed_bytes)
         return keys[: p.public_key_bytes], keys[p.public_key_bytes :]
+
+    def prepare_public_key(self, key: bytes) -> PreparedKey:
+        """Checks the key and keeps it on the device, expanded. Use the result in its place."""
+        return self._prepare(self._PREPARE_PUBLIC, key, self.parameters.public_key_bytes)
+
+    def prepare_secret_key(self, key: bytes) -> PreparedKey:
+        return self._prepare(self._PREPARE_SECRET, key, self.parameters.secret_key_bytes)
+
+    def _prepare(self, operation: Operation, key: bytes, size: int) -> PreparedKey:
+        handle = self._client.call(Request(operation, self.parameters.id, key=key), key=size)
+        return PreparedKey(self._client, handle)

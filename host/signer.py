@@ -8,6 +8,7 @@ from pqcore.schemes import MessageFormat, MlDsa
 
 from .client import Random, with_randomness
 from .errors import InvalidInput
+from .keys import Key, with_key
 from .messages import MAX_CONTEXT_BYTES, MU_BYTES, Message, pieces, pre_hash
 from .scheme import Scheme
 
@@ -25,10 +26,12 @@ class Signer(Scheme[MlDsa]):
     """
 
     _KEYGEN = Operation.DSA_KEYGEN
+    _PREPARE_PUBLIC = Operation.DSA_PREPARE_PUBLIC
+    _PREPARE_SECRET = Operation.DSA_PREPARE_SECRET
 
     def sign(
         self,
-        secret_key: bytes,
+        secret_key: Key,
         message: Message,
         *,
         context: bytes = b"",
@@ -42,7 +45,7 @@ class Signer(Scheme[MlDsa]):
 
     def verify(
         self,
-        public_key: bytes,
+        public_key: Key,
         message: Message,
         signature: bytes,
         *,
@@ -53,17 +56,17 @@ class Signer(Scheme[MlDsa]):
         self._run_external(self._verifying(public_key, signature), message, context, prehash)
 
     def sign_mu(
-        self, secret_key: bytes, mu: bytes, *, coins: Random = None, deterministic: bool = False
+        self, secret_key: Key, mu: bytes, *, coins: Random = None, deterministic: bool = False
     ) -> bytes:
         """Signs the message that `external_mu` made `mu` from."""
         return self._run_mu(self._signing(secret_key, coins, deterministic), mu)
 
-    def verify_mu(self, public_key: bytes, mu: bytes, signature: bytes) -> None:
+    def verify_mu(self, public_key: Key, mu: bytes, signature: bytes) -> None:
         self._run_mu(self._verifying(public_key, signature), mu)
 
     def sign_internal(
         self,
-        secret_key: bytes,
+        secret_key: Key,
         formatted: Message,
         *,
         coins: Random = None,
@@ -73,21 +76,21 @@ class Signer(Scheme[MlDsa]):
         request = self._signing(secret_key, coins, deterministic)
         return self._run(replace(request, format=MessageFormat.INTERNAL), formatted)
 
-    def verify_internal(self, public_key: bytes, formatted: Message, signature: bytes) -> None:
+    def verify_internal(self, public_key: Key, formatted: Message, signature: bytes) -> None:
         request = self._verifying(public_key, signature)
         self._run(replace(request, format=MessageFormat.INTERNAL), formatted)
 
-    def _signing(self, secret_key: bytes, coins: Random, deterministic: bool) -> Request:
+    def _signing(self, secret_key: Key, coins: Random, deterministic: bool) -> Request:
         p = self.parameters
         if deterministic and coins is not None:
             raise InvalidInput("deterministic signing takes no coins")
-        request = Request(Operation.DSA_SIGN, p.id, key=secret_key, output_bytes=p.signature_bytes)
+        request = Request(Operation.DSA_SIGN, p.id, output_bytes=p.signature_bytes)
         coins = bytes(p.coins_bytes) if deterministic else coins
-        return with_randomness(request, coins, p.coins_bytes)
+        return with_randomness(with_key(request, secret_key), coins, p.coins_bytes)
 
-    def _verifying(self, public_key: bytes, signature: bytes) -> Request:
-        p = self.parameters
-        return Request(Operation.DSA_VERIFY, p.id, key=public_key, signature=signature)
+    def _verifying(self, public_key: Key, signature: bytes) -> Request:
+        request = Request(Operation.DSA_VERIFY, self.parameters.id, signature=signature)
+        return with_key(request, public_key)
 
     def _run_external(
         self, request: Request, message: Message, context: bytes, prehash: str | None
@@ -112,6 +115,7 @@ class Signer(Scheme[MlDsa]):
             _BEGIN[request.operation],
             request.algorithm,
             request.format,
+            request.flags,
             key=request.key,
             context=request.context,
         )

@@ -38,11 +38,17 @@ class Operation(IntEnum):
     STREAM_WRITE = 14  # data
     STREAM_READ = 15  # gives `output_bytes`
     STREAM_END = 16
+    KEM_PREPARE_PUBLIC = 17  # key
+    KEM_PREPARE_SECRET = 18  # key
+    DSA_PREPARE_PUBLIC = 19  # key
+    DSA_PREPARE_SECRET = 20  # key
+    FORGET = 21  # key (a handle)
 
 
 class Flag(IntFlag):
     USE_GENERATOR = 1  # pass PQ_RANDOM for `random`
     IN_RAM = 2  # move the buffers to ordinary RAM before the call, to measure what that costs
+    PREPARED = 4  # `key` is a handle: make the call's _prepared form
 
 
 class RequestHeader(ctypes.LittleEndianStructure):

@@ -41,6 +41,8 @@ static pq_status call(const parsed_request *request, uint8_t *output, uint32_t *
     const pq_bytes random = request->fields[FIELD_RANDOM];
     const pq_bytes data = request->fields[FIELD_DATA];
     const pq_bytes context = request->fields[FIELD_CONTEXT];
+    const pq_handle *const handle = (const pq_handle *)key.data;
+    const int prepared = request->header.flags & FLAG_PREPARED;
     uint8_t *const second_output = output + request->second_output;
 #if PQ_HAS_ML_DSA
     const pq_bytes signature = request->fields[FIELD_SIGNATURE];
@@ -56,26 +58,48 @@ static pq_status call(const parsed_request *request, uint8_t *output, uint32_t *
     case OPERATION_KEM_KEYGEN:
         return TIMED(pq_kem_keygen(algorithm, output, second_output, random));
     case OPERATION_KEM_ENCAPS:
+        if (prepared)
+            return TIMED(pq_kem_encaps_prepared(algorithm, output, second_output, handle, random));
         return TIMED(pq_kem_encaps(algorithm, output, second_output, key, random));
     case OPERATION_KEM_DECAPS:
+        if (prepared)
+            return TIMED(pq_kem_decaps_prepared(algorithm, output, handle, data));
         return TIMED(pq_kem_decaps(algorithm, output, key, data));
     case OPERATION_KEM_CHECK_PUBLIC_KEY:
         return TIMED(pq_kem_check_public_key(algorithm, key));
     case OPERATION_KEM_CHECK_SECRET_KEY:
         return TIMED(pq_kem_check_secret_key(algorithm, key));
+    case OPERATION_KEM_PREPARE_PUBLIC:
+        return TIMED(pq_kem_prepare_public(algorithm, (pq_handle *)output, key));
+    case OPERATION_KEM_PREPARE_SECRET:
+        return TIMED(pq_kem_prepare_secret(algorithm, (pq_handle *)output, key));
 #endif
 #if PQ_HAS_ML_DSA
     case OPERATION_DSA_KEYGEN:
         return TIMED(pq_dsa_keygen(algorithm, output, second_output, random));
     case OPERATION_DSA_SIGN:
+        if (prepared)
+            return TIMED(pq_dsa_sign_prepared(algorithm, output, handle, &message, random));
         return TIMED(pq_dsa_sign(algorithm, output, key, &message, random));
     case OPERATION_DSA_VERIFY:
+        if (prepared)
+            return TIMED(pq_dsa_verify_prepared(algorithm, handle, &message, signature));
         return TIMED(pq_dsa_verify(algorithm, key, &message, signature));
     case OPERATION_DSA_BEGIN_SIGNING:
+        if (prepared)
+            return TIMED(pq_dsa_begin_prepared(algorithm, handle, &message));
         return TIMED(pq_dsa_begin_signing(algorithm, key, &message));
     case OPERATION_DSA_BEGIN_VERIFYING:
+        if (prepared)
+            return TIMED(pq_dsa_begin_prepared(algorithm, handle, &message));
         return TIMED(pq_dsa_begin_verifying(algorithm, key, &message));
+    case OPERATION_DSA_PREPARE_PUBLIC:
+        return TIMED(pq_dsa_prepare_public(algorithm, (pq_handle *)output, key));
+    case OPERATION_DSA_PREPARE_SECRET:
+        return TIMED(pq_dsa_prepare_secret(algorithm, (pq_handle *)output, key));
 #endif
+    case OPERATION_FORGET:
+        return TIMED(pq_forget(handle));
     case OPERATION_HASH:
         return TIMED(hash(request, output));
     case OPERATION_HASH_BEGIN:

@@ -33,6 +33,9 @@ static pq_status find_fields(parsed_request *request, const uint8_t *bytes, size
     }
     if (request->header.flags & FLAG_USE_GENERATOR)
         request->fields[FIELD_RANDOM] = PQ_RANDOM;
+    if (request->header.flags & FLAG_PREPARED || request->header.operation == OPERATION_FORGET)
+        if (request->fields[FIELD_KEY].size != sizeof(pq_handle))
+            return PQ_BAD_REQUEST; /* the library takes a handle without its size */
     return offset == size ? PQ_OK : PQ_BAD_REQUEST;
 }
 
@@ -62,6 +65,12 @@ static pq_status lay_out_outputs(parsed_request *request)
         break;
     case OPERATION_KEM_DECAPS:
         first = SHARED_SECRET_BYTES;
+        break;
+    case OPERATION_KEM_PREPARE_PUBLIC:
+    case OPERATION_KEM_PREPARE_SECRET:
+    case OPERATION_DSA_PREPARE_PUBLIC:
+    case OPERATION_DSA_PREPARE_SECRET:
+        first = sizeof(pq_handle);
         break;
     case OPERATION_HASH:
     case OPERATION_STREAM_READ:

@@ -11,12 +11,13 @@ from pqcore.schemes import PARAMETER_SETS
 from ..client import Timing
 from ..device import Device
 from ..errors import Error
+from ..keys import Key
 from .peers import FIRMWARE_DRIVEN, FIXED_CORES, TARGETS, Row
 from .trials import TRIALS, Trial
 
-# Ordinary RAM adds a copying time that does not depend on the data, so a few trials are run again
-# there and their mean difference is added to the mean of all.
-RAM_SAMPLES = 5
+# What ordinary RAM costs and a prepared key saves hardly depends on the data. So a few trials are
+# repeated each way, and their mean difference is added to the mean of all.
+REPEATED_SAMPLES = 5
 
 
 class Job(NamedTuple):
@@ -39,6 +40,7 @@ class Measurement:
     microseconds: float
     with_wipe: float
     in_ram: float
+    prepared: float | None
     python_milliseconds: float
     target: int | None
     target_met: bool | None
@@ -57,15 +59,18 @@ def plan(device: Device, samples: int, sign_samples: int) -> Iterator[Job]:
 def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurement:
     """Raises Error if any result is wrong."""
     trials = TRIALS[PARAMETER_SETS[job.scheme].family]
-    timings, durations, ram_costs = [], [], []
+    timings, durations, ram_costs, savings = [], [], [], []
     for sample in range(job.samples):
         trial = trials[job.operation](device, job.scheme)
-        timing, seconds = _run(device, job, trial)
+        timing, seconds = _run(device, job, trial, trial.key)
         timings.append(timing)
         durations.append(seconds)
-        if sample < RAM_SAMPLES:
+        if sample < REPEATED_SAMPLES:
             with device.buffers_in_ram():
-                ram_costs.append(_run(device, job, trial)[0].cycles - timing.cycles)
+                ram_costs.append(_run(device, job, trial, trial.key)[0].cycles - timing.cycles)
+            if trial.prepare:
+                with trial.prepare(trial.key) as key:
+                    savings.append(timing.cycles - _run(device, job, trial, key)[0].cycles)
         on_sample()
 
     def look_up(table: Mapping[str, Row]) -> int | None:
@@ -84,6 +89,7 @@ def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurem
         microseconds=mean / device.info.clock_hz * 1e6,
         with_wipe=fmean(timing.cycles_to_return for timing in timings),
         in_ram=mean + fmean(ram_costs),
+        prepared=mean - fmean(savings) if savings else None,
         python_milliseconds=fmean(durations) * 1e3,
         target=target,
         target_met=mean <= target if target else None,
@@ -94,9 +100,9 @@ def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurem
     )
 
 
-def _run(device: Device, job: Job, trial: Trial) -> tuple[Timing, float]:
+def _run(device: Device, job: Job, trial: Trial, key: Key) -> tuple[Timing, float]:
     start = time.perf_counter()
-    result = trial.call()
+    result = trial.call(key)
     seconds = time.perf_counter() - start
     if not trial.is_right(result):
         raise Error(f"{job.scheme} {job.operation} gave a wrong result")

@@ -6,60 +6,74 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ..device import Device
+from ..keys import PreparedKey
 from ..oracles import KEMS, SIGNERS, is_valid
 
 MESSAGE_BYTES = 32
 
 
 class Trial(NamedTuple):
-    call: Callable[[], Any]  # one operation on the device; the same each time it is called
+    call: Callable[[Any], Any]  # one operation on the device; the same each time it is called
+    key: bytes  # the call's argument; for key generation, the seed
     is_right: Callable[[Any], bool]
+    prepare: Callable[[bytes], PreparedKey] | None = None
 
 
 def _kem_keygen(device: Device, scheme: str) -> Trial:
-    seed = os.urandom(64)
+    kem, seed = device.kem(scheme), os.urandom(64)
     keys = KEMS[scheme].key_derive(seed)
-    return Trial(partial(device.kem(scheme).keygen, seed=seed), lambda result: result == keys)
+    return Trial(lambda seed: kem.keygen(seed=seed), seed, lambda result: result == keys)
 
 
 def _encaps(device: Device, scheme: str) -> Trial:
-    public_key, secret_key = KEMS[scheme].keygen()
+    kem, oracle = device.kem(scheme), KEMS[scheme]
+    public_key, secret_key = oracle.keygen()
     return Trial(
-        partial(device.kem(scheme).encaps, public_key, coins=os.urandom(32)),
-        lambda result: KEMS[scheme].decaps(secret_key, result[0]) == result[1],
+        partial(kem.encaps, coins=os.urandom(32)),
+        public_key,
+        lambda result: oracle.decaps(secret_key, result[0]) == result[1],
+        kem.prepare_public_key,
     )
 
 
 def _decaps(device: Device, scheme: str) -> Trial:
-    public_key, secret_key = KEMS[scheme].keygen()
-    secret, ciphertext = KEMS[scheme].encaps(public_key)
+    kem, oracle = device.kem(scheme), KEMS[scheme]
+    public_key, secret_key = oracle.keygen()
+    secret, ciphertext = oracle.encaps(public_key)
     return Trial(
-        partial(device.kem(scheme).decaps, secret_key, ciphertext), lambda result: result == secret
+        partial(kem.decaps, ciphertext=ciphertext),
+        secret_key,
+        lambda result: result == secret,
+        kem.prepare_secret_key,
     )
 
 
 def _dsa_keygen(device: Device, scheme: str) -> Trial:
-    seed = os.urandom(32)
+    signer, seed = device.signer(scheme), os.urandom(32)
     keys = SIGNERS[scheme].key_derive(seed)
-    return Trial(partial(device.signer(scheme).keygen, seed=seed), lambda result: result == keys)
+    return Trial(lambda seed: signer.keygen(seed=seed), seed, lambda result: result == keys)
 
 
 def _sign(device: Device, scheme: str) -> Trial:
+    signer, message = device.signer(scheme), os.urandom(MESSAGE_BYTES)
     public_key, secret_key = SIGNERS[scheme].keygen()
-    message = os.urandom(MESSAGE_BYTES)
     return Trial(
-        partial(device.signer(scheme).sign, secret_key, message, coins=os.urandom(32)),
+        partial(signer.sign, message=message, coins=os.urandom(32)),
+        secret_key,
         partial(is_valid, scheme, public_key, message),
+        signer.prepare_secret_key,
     )
 
 
 def _verify(device: Device, scheme: str) -> Trial:
+    signer, message = device.signer(scheme), os.urandom(MESSAGE_BYTES)
     public_key, secret_key = SIGNERS[scheme].keygen()
-    message = os.urandom(MESSAGE_BYTES)
     signature = SIGNERS[scheme].sign(secret_key, message)
     return Trial(
-        partial(device.signer(scheme).verify, public_key, message, signature),
+        partial(signer.verify, message=message, signature=signature),
+        public_key,
         lambda _: True,  # a refusal raises
+        signer.prepare_public_key,
     )
 
 

@@ -75,6 +75,7 @@ def test_bench(pqcore, tmp_path):
         assert row["samples"] == (2 if row["operation"] == "sign" else 1)
         assert 0 < row["least"] <= row["mean"] <= row["most"]
         assert row["mean"] <= min(row["with_wipe"], row["in_ram"])
+        assert (row["prepared"] is None) == (row["operation"] == "keygen")
         assert row["fixed_core_ratio"] == pytest.approx(row["fixed_core"] / row["mean"])
 
 

@@ -126,6 +126,8 @@ def test_the_firmware_trusts_no_host():
             (decaps[:1] + b"\x80" + decaps[2:], Status.BAD_REQUEST),
             (decaps[:6] + b"\xff\xff" + decaps[8:], Status.BAD_REQUEST),
             (b"\xff" * link.capacity, Status.BAD_REQUEST),
+            (Request(Operation.FORGET, key=bytes(8)), Status.BAD_REQUEST),
+            (Request(Operation.KEM_DECAPS, KEM_ID, flags=Flag.PREPARED), Status.BAD_REQUEST),
             (Request(Operation.KEM_KEYGEN, 99, random=bytes(64)), Status.UNKNOWN_SCHEME),
             (Request(Operation.KEM_DECAPS, DSA_ID, key=DK), Status.UNKNOWN_SCHEME),
             (Request(Operation.DSA_KEYGEN, DSA_ID, random=bytes(32)), Status.UNKNOWN_SCHEME),
