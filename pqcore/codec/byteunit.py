@@ -30,7 +30,7 @@ class ByteUnit(wiring.Component):
     retire: Signal
     busy: Signal
     wipe: wiring.PureInterface
-    byte_read: wiring.PureInterface
+    byte_read: Any
     byte_write: stream.Interface
     differs: Signal
 
@@ -49,7 +49,7 @@ class ByteUnit(wiring.Component):
         m = Module()
         m.submodules.fifo = fifo = Fifo(ENTRY)
         wiring.connect(m, wiring.flipped(self.wipe), fifo.wipe)
-        mode = Signal(MODE)
+        mode: Any = Signal(MODE)
         last_mask = self._read(m, mode, fifo)
         self._consume(m, mode, fifo.o, last_mask)
 
@@ -137,10 +137,12 @@ class ByteUnit(wiring.Component):
             ]
             with m.If(entries.valid):
                 m.d.sync += [
-                    write.p.data.eq(Mux(mode.clear, 0, entry.bytes.as_value())),
+                    write.p.data.eq(entry.bytes),
                     write.p.mask.eq(Mux(mode.select & ~secret_bit, 0, mask)),
                     second.eq(mode.compare & ~second),
                 ]
+        with m.If(mode.clear):
+            m.d.sync += write.p.data.eq(0)
         with m.If(entries.valid & second):
             pairs = (entry.bytes[i] != write.p.data.word_select(i, 8) for i in range(WORD_BYTES))
             m.d.sync += unequal.eq(Cat(pairs) & mask)

@@ -7,6 +7,7 @@ from amaranth.lib.wiring import In, Out
 from ..arithmetic.modular import add_if_negative
 from ..commands import COMMAND, Combine
 from ..config import EngineConfig
+from .gates import add_with_carry
 from .settings import Settings, modulus
 
 
@@ -53,7 +54,7 @@ class Combiner(wiring.Component):
             operand = Mux(use_b, self.b[lane], 0) ^ subtract.replicate(bits + 1)
             m.d.sync += [
                 lowered.eq(self.a[lane] - excess),
-                total.eq(lowered + operand + subtract),
+                total.eq(add_with_carry(lowered, operand, subtract)),
                 self.r[lane].eq(add_if_negative(total, correction, bits)),
             ]
         return m

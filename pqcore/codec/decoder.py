@@ -32,8 +32,8 @@ class Decoder(wiring.Component):
     retire: Signal
     busy: Signal
     wipe: wiring.PureInterface
-    byte_read: wiring.PureInterface
-    row_write: wiring.PureInterface
+    byte_read: Any
+    row_write: Any
     out_of_range: Signal
     bad_hints: Signal
 
@@ -56,14 +56,15 @@ class Decoder(wiring.Component):
         config, bits = self.config, self.config.coefficient_bits
         m.submodules.fetcher = fetcher = ByteFetcher(config, most_words=self._words_per_bit * bits)
         # Hints take fields of no bits, which keeps their words in step with the others.
-        m.submodules.splitter = splitter = FieldSplitter(lanes=config.lanes, widths=range(bits + 1))
+        splitter = FieldSplitter(lanes=config.lanes, widths=range(bits + 1), staged=True)
+        m.submodules.splitter = splitter
         m.submodules.scaler = scaler = Scaler(config)
         m.submodules.writer = writer = PolyWriter(config)
         wiring.connect(m, wiring.flipped(self.byte_read), fetcher.byte_read)
         wiring.connect(m, wiring.flipped(self.row_write), writer.row_write)
         wiring.connect(m, wiring.flipped(self.wipe), fetcher.wipe, writer.wipe)
 
-        command = Signal(COMMAND)  # the one being unpacked
+        command: Any = Signal(COMMAND)  # the one being unpacked
         active = Signal()
         word = Signal(range(config.words_per_slot))
         fetched, for_hints = self._fetch(m, fetcher, active)
@@ -87,7 +88,7 @@ class Decoder(wiring.Component):
             splitter.i.payload.eq(fetcher.o.payload),
             fetcher.o.ready.eq(splitter.i.ready),
             splitter.take.valid.eq(active & writer.room),
-            scaler.command.eq(delayed(m, command, FieldSplitter.LATENCY, name="command")),
+            scaler.command.eq(delayed(m, command, splitter.latency, name="command")),
             scaler.fields.eq(splitter.fields),
             writer.slot.payload.eq(command.dst),
             writer.i.valid.eq(valid),
@@ -113,7 +114,7 @@ class Decoder(wiring.Component):
                     splitter.take.valid.eq(hints.o.valid & writer.room),
                 ]
             ones = Mux(hints.o.valid, hints.o.payload, 0)
-            ones = delayed(m, ones, FieldSplitter.LATENCY, name="ones")
+            ones = delayed(m, ones, splitter.latency, name="ones")
             for lane in range(config.lanes):
                 m.d.comb += scaler.fields[lane][0].eq(splitter.fields[lane][0] | ones[lane])
         return m

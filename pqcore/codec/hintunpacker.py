@@ -5,6 +5,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
+from ..arithmetic.modular import choose
 from ..commands import COMMAND
 from ..config import EngineConfig
 from ..ports import WORD_BYTES
@@ -18,7 +19,7 @@ class HintUnpacker(wiring.Component):
     While `enable` holds `command`, `i` must give a word that begins with the counts of the
     previous row and this one, and then `omega` // 8 + 1 words of positions from the first on. All
     of them are consumed, well formed or not, and `malformed` pulses before the last word of `o`.
-    Hints are public: a row takes a cycle for each word, each hint, and each byte of padding.
+    Hints are public: a row takes a cycle for each word or byte of padding, and two for each hint.
     """
 
     command: data.View
@@ -73,15 +74,17 @@ class HintUnpacker(wiring.Component):
         begin, end = Signal(8), Signal(8)
         position = Signal.like(command.omega)
         in_word, word = position[:BYTE_BITS], position[BYTE_BITS:]
-        byte = source.payload.word_select(in_word, 8)
+        byte = choose(in_word, [source.payload.word_select(i, 8) for i in range(WORD_BYTES)])
+
+        # A word is dropped in the cycle after its last use, which keeps `ready` a register.
+        available = source.valid & ~source.ready
+        m.d.sync += source.ready.eq(0)
 
         def next_byte() -> None:
-            m.d.comb += source.ready.eq(in_word.all())
-            m.d.sync += position.eq(position + 1)
+            m.d.sync += [position.eq(position + 1), source.ready.eq(in_word.all())]
 
         def next_word() -> None:
-            m.d.comb += source.ready.eq(1)
-            m.d.sync += word.eq(word + 1)
+            m.d.sync += [word.eq(word + 1), source.ready.eq(1)]
 
         with m.If(hints.ready):
             m.d.sync += hints.valid.eq(0)
@@ -92,8 +95,8 @@ class HintUnpacker(wiring.Component):
                     end.eq(source.payload[8:16]),
                     position.eq(0),
                 ]
-                with m.If(self.enable & ~self.o.valid & source.valid):
-                    m.d.comb += source.ready.eq(1)
+                with m.If(self.enable & ~self.o.valid & available):
+                    m.d.sync += source.ready.eq(1)
                     m.next = "CHECK_COUNTS"
             with m.State("CHECK_COUNTS"):
                 m.next = "SKIP_EARLIER"
@@ -104,23 +107,23 @@ class HintUnpacker(wiring.Component):
                 with m.If(word == begin[BYTE_BITS:]):
                     m.d.sync += in_word.eq(begin)
                     m.next = "LIST"
-                with m.Elif(source.valid):
+                with m.Elif(available):
                     next_word()
             with m.State("LIST"):
                 with m.If(position == end):
                     m.next = "CHECK_PADDING"
-                with m.Elif(source.valid & (~hints.valid | hints.ready)):
+                with m.Elif(available & ~hints.valid):
                     m.d.sync += [hints.valid.eq(1), hints.payload.eq(byte)]
                     next_byte()
             with m.State("CHECK_PADDING"):
                 with m.If(~command.last | (position == command.omega)):
                     m.next = "SKIP_LATER"
-                with m.Elif(source.valid):
+                with m.Elif(available):
                     next_byte()
                     with m.If(byte.any()):  # line 17
                         m.d.sync += self.malformed.eq(1)
             with m.State("SKIP_LATER"):
-                with m.If(source.valid):
+                with m.If(available):
                     next_word()
                     with m.If(word == command.omega[BYTE_BITS:]):
                         m.next = "DONE"

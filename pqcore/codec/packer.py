@@ -100,8 +100,8 @@ class Packer(wiring.Component):
                 lows = [delayed(m, low, name=f"{name}_low") for low in lows]
                 highs = [delayed(m, high, name=f"{name}_high") for high in highs]
 
-        within = Cat(self.width > bit for bit in range(self.config.coefficient_bits))
-        within = settings.at(stage + last, within, name=f"stage{stage + last}_within")
+        in_field = Cat(self.width > bit for bit in range(self.config.coefficient_bits))
+        within = settings.at(stage + last, in_field, name=f"stage{stage + last}_within")
         joined = []
         for low, high in zip(lows, highs, strict=True):
             merged = [Mux(within[i // fields], low[i], high[i]) for i in range(len(low))]

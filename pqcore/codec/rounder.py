@@ -12,6 +12,7 @@ from ..commands import COMMAND, Op, Rounding
 from ..config import EngineConfig
 from ..rings import DSA_RING, KEM_RING
 from . import rounding
+from .gates import add_with_carry, exceeds
 from .rounding import SPLITS, Split
 from .settings import Settings, in_ring
 
@@ -87,7 +88,8 @@ class Rounder(wiring.Component):
         rounds_b = settings.at(0, self._is(Op.MAKE_HINTS), name="rounds_b")
 
         counts = []
-        for lane, (r, b) in enumerate(zip(self.r, self.b, strict=True)):
+        for lane in range(self.config.lanes):
+            r, b = self.r[lane], self.b[lane]
             kem_x = r[:QUOTIENT_BITS].shift_left(rounding.KEM_SHIFT)
             x = self._per_ring(kem_x, Mux(rounds_b, _fold(b), _fold(r)), is_kem)
             x = delayed(m, x, name=f"x{lane}")
@@ -132,17 +134,18 @@ class Rounder(wiring.Component):
 
     def _locate(self, m: Module, settings: Settings) -> tuple[Value, Value]:
         """Stages 0 to 2: which r wrap around, and which have a high part of zero."""
-        choice = settings.at(0, self.command.rounding, name="rounding")
-        splits = [SPLITS[option] for option in Rounding]
-        tops, bottoms = [], []
-        for r in self.r:
-            top = [_exceeds(r, DSA_RING.q - 1 - s.half) if s.wraps else 0 for s in splits]
-            bottom = [~_exceeds(r, s.half) if s.wraps else 0 for s in splits]
-            tops.append(choose(choice, top))
-            bottoms.append(choose(choice, bottom))
-        wrapped = delayed(m, Cat(tops), name="top")
-        high_zero = wrapped | delayed(m, Cat(bottoms), name="bottom")
-        return delayed(m, wrapped, name="wrapped"), delayed(m, high_zero, name="high_zero")
+        lanes = [self.r[lane] for lane in range(self.config.lanes)]
+        top: Value = Const(0)
+        bottom: Value = Const(0)
+        for option, split in SPLITS.items():
+            if split.wraps:
+                name = option.name.lower()
+                chosen = settings.at(1, self.command.rounding == option, name=name)
+                in_top = Cat(exceeds(r, DSA_RING.q - 1 - split.half) for r in lanes)
+                in_bottom = Cat(~exceeds(r, split.half) for r in lanes)
+                top |= Mux(chosen, delayed(m, in_top, name=f"{name}_top"), 0)
+                bottom |= Mux(chosen, delayed(m, in_bottom, name=f"{name}_bottom"), 0)
+        return delayed(m, top, name="wrapped"), delayed(m, top | bottom, name="high_zero")
 
     def _recompose(
         self, m: Module, settings: Settings, quotients: list[Signal], wrapped: Value
@@ -170,7 +173,8 @@ class Rounder(wiring.Component):
             r = delayed(m, self.r[lane], 2, name=f"r{lane}")
             term = Mux(use_r, r, 0) ^ negate.replicate(bits)
             addend = Signal(bits, name=f"addend{lane}", reset_less=True)
-            m.d.sync += addend.eq(bias + term + (hinting | negate & wrapped[lane]))
+            carry = hinting | negate & wrapped[lane]
+            m.d.sync += addend.eq(add_with_carry(bias, term, carry))
             total = multiply_add(m, factor, quotient, addend, name=f"difference{lane}")
             differences.append(total[:bits].as_signed())
         return differences
@@ -214,12 +218,3 @@ class Rounder(wiring.Component):
 
 def _fold(coefficient: Any) -> Value:
     return Cat(coefficient[: rounding.STICKY_BITS].any(), coefficient[rounding.STICKY_BITS :])
-
-
-def _exceeds(value: Value, constant: int) -> Value:
-    """value > constant, as gates: a few LUTs, where the operator would take a carry chain."""
-    result: Value = Const(0)
-    for position in range(len(value)):
-        bit = value[position]
-        result = bit & result if constant >> position & 1 else bit | result
-    return result
