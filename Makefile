@@ -19,7 +19,7 @@ MISSING = $(strip \
 	$(call unless,command -v riscv64-unknown-elf-gcc,gcc-riscv64-unknown-elf) \
 	$(call unless,g++ -E -include zlib.h -xc /dev/null,zlib1g-dev))
 
-.PHONY: help setup demo test bench lint lock system-packages
+.PHONY: help setup demo test bench bitstream load lint lock system-packages
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -35,6 +35,12 @@ test: setup ## Run the tests, on both profiles (ARGS= goes to pytest)
 bench: setup ## Time every operation (PROFILE=, SCHEMES=, TARGET=, ARGS=)
 	@$(BIN)/pqcore bench --target '$(TARGET)' $(BUILD_OPTIONS) \
 		--json build/bench-$(PROFILE).json --chart build/bench-$(PROFILE).svg $(ARGS)
+
+bitstream: setup ## Build build/arty-PROFILE/pqcore.bit (PROFILE=, SCHEMES=, ARGS=)
+	@$(BIN)/pqcore bitstream $(BUILD_OPTIONS) $(ARGS)
+
+load: setup ## Program a connected Arty (PROFILE=, SCHEMES=; ARGS=--flash to keep it)
+	@$(BIN)/pqcore load $(BUILD_OPTIONS) $(ARGS)
 
 # mypy cannot follow package-dir in the checkout, so it reads an installed copy. setuptools never
 # removes a file from build/lib.
