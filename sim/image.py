@@ -28,7 +28,8 @@ _TRACE_FLAGS = {".fst": "--trace-fst", ".vcd": "--trace"}
 _VERILATOR_FLAGS = (
     *("--cc", "--exe", "--build", "--top-module", "sim", "-Wno-fatal", "-Wno-lint", "-Wno-style"),
     *("-O3", "--x-assign", "0", "--x-initial", "0", "--no-timing"),
-    *("-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O1"),
+    *("--output-split-cfuncs", "2000"),  # g++ takes far longer over a few huge functions
+    *("-MAKEFLAGS", "OPT_FAST=-O2 OPT_GLOBAL=-O1"),
     *("-CFLAGS", f"-DPAUSE_MILLISECONDS={round(1000 * PAUSE_SECONDS)}"),
 )
 
