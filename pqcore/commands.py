@@ -230,7 +230,8 @@ DEFINITIONS = {
     Op.USE_HINTS: _define(
         Kind.ENCODER,
         "ring a b rounding address width",
-        "Write UseHint(b, a), taking bit 0 of each coefficient of b as its hint.",
+        "Write UseHint(b, a) for a GAMMA2 rounding, taking bit 0 of each coefficient of b as its "
+        "hint.",
     ),
     Op.MAKE_HINTS: _define(
         Kind.ENCODER,
@@ -284,3 +285,20 @@ def encode(op: Op, **fields: int) -> int:
             raise ValueError(f"{name}={value} does not fit in {field.width} bits")
         command |= value << field.offset
     return command
+
+
+def disassemble(command: int) -> str:
+    """The operation and its fields, as `encode` would take them."""
+    fields = COMMAND.from_bits(command)
+    op = Op(fields.op)
+    values = {name: fields[name] for name in ("guarded", *DEFINITIONS[op].fields)}
+    shown = (
+        f"{name}={COMMAND[name].shape(value).name if _is_enum(name) else value}"
+        for name, value in values.items()
+        if value or name != "guarded"
+    )
+    return " ".join([op.name, *shown])
+
+
+def _is_enum(field: str) -> bool:
+    return isinstance(COMMAND[field].shape, enum.EnumType)

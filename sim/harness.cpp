@@ -2,8 +2,9 @@
 //
 //     Vsim stream|listen FD direct|uart [TRACE]
 //
-// FD is the line itself, or a listening socket whose clients are served one at a time. A '?' on
-// standard input prints the cycle count; anything else, or the end of input, ends the run.
+// FD is the line itself, or a listening socket whose clients are served one at a time. On standard
+// input, '?' prints the cycle count. '+' does so too, and starts recording the engine's events; '-'
+// stops, and prints them on one line. Anything else, or the end of input, ends the run.
 
 #include <fcntl.h>
 #include <poll.h>
@@ -17,6 +18,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "Vsim.h"
 #if VM_TRACE_FST
@@ -146,6 +149,8 @@ class Simulation {
             pause();
         }
         edge(true);
+        if (recording_ && soc_.events != last_events_)
+            record_.insert(record_.end(), {cycles_, last_events_ = soc_.events, soc_.command});
         cycles_++;
         idle_cycles_ = soc_.idle && !soc_.rx_valid ? idle_cycles_ + 1 : 0;
     }
@@ -165,8 +170,17 @@ class Simulation {
         poll(requests, 2, timeout);
         if (!requests[0].revents) return true;
         char command;
-        if (read(STDIN_FILENO, &command, 1) != 1 || command != '?') return false;
-        std::printf("%" PRIu64 "\n", cycles_);
+        return read(STDIN_FILENO, &command, 1) == 1 && obey(command);
+    }
+
+    bool obey(char command) {
+        if (command != '?' && command != '+' && command != '-') return false;
+        if (command != '?') recording_ = command == '+';
+        if (command == '-')
+            for (uint64_t number : std::exchange(record_, {})) std::printf("%" PRIu64 " ", number);
+        else
+            std::printf("%" PRIu64, cycles_);
+        std::printf("\n");
         std::fflush(stdout);
         return true;
     }
@@ -178,6 +192,9 @@ class Simulation {
 #endif
     uint64_t cycles_ = 0, last_byte_cycle_ = 0;
     unsigned idle_cycles_ = 0;
+    bool recording_ = false;
+    uint64_t last_events_ = 0;
+    std::vector<uint64_t> record_;  // cycle, events and command, at each change of the events
     Clock::time_point asleep_since_;
 };
 

@@ -5,7 +5,8 @@ import socket
 import subprocess
 import threading
 import tty
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Literal, Self
 
 from .image import Image
@@ -77,12 +78,27 @@ class Simulator:
 
     def cycles(self) -> int:
         """Clock cycles simulated so far. The clock stops while the SoC waits for the host."""
+        return self._ask(b"?")[0]
+
+    @contextmanager
+    def recording(self) -> Iterator[list[tuple[int, int]]]:
+        """Gives a list that, after the block, holds (cycle, `engine.trace.TRACE`) at each change."""
+        changes: list[tuple[int, int]] = []
+        self._ask(b"+")
+        try:
+            yield changes
+        finally:
+            numbers = iter(self._ask(b"-"))
+            triples = zip(numbers, numbers, numbers, strict=True)
+            changes += ((cycle, events << 64 | command) for cycle, events, command in triples)
+
+    def _ask(self, command: bytes) -> list[int]:
         assert self._process.stdin and self._process.stdout
         with self._lock:
-            self._process.stdin.write(b"?")
+            self._process.stdin.write(command)
             if not (answer := self._process.stdout.readline()):
                 raise BrokenPipeError("the simulator has exited")
-            return int(answer)
+            return [int(number) for number in answer.split()]
 
     def wait(self) -> int:
         """Blocks until the simulator exits, and returns its status."""

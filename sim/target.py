@@ -11,7 +11,7 @@ from litex.build.sim import SimPlatform
 from litex.gen import LiteXModule
 from litex.soc.cores.uart import RS232PHY, UARTPads
 from litex.soc.interconnect import stream
-from migen import ClockDomain, If, Signal
+from migen import Cat, ClockDomain, If, Signal
 
 from pqcore.link.frames import DEFAULT_BAUD
 from pqcore.soc.export import write_sdk
@@ -32,6 +32,8 @@ _PORTS = {
     "paused": 1,
     "use_uart": 1,
     "idle": 1,
+    "command": 64,
+    "events": 64,
 }
 _BYTE = [("data", 8)]
 
@@ -97,6 +99,7 @@ def write_design(build: Build, folder: Path) -> None:
     engine_busy = soc.pqcore.port("csr", "engine", "status", "busy")
     link_waiting = link.port("idle") & ~phy.inbox.source.valid
     soc.comb += ports["idle"].eq(link_waiting & cpu_waiting & ~engine_busy)
+    soc.sync += Cat(ports["command"], ports["events"]).eq(soc.pqcore.port("trace"))
 
     write_sdk(soc, build, folder / "sdk")
     design = soc.get_fragment()

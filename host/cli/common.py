@@ -26,12 +26,16 @@ def families(schemes: str) -> list[str]:
     return schemes.replace(",", " ").split()
 
 
+def report_step(step: str) -> None:
+    errors.print(f"{step}...", style="dim")
+
+
 def connect(target: str, profile: str, schemes: str) -> Device:
     return Device.open(
         target,
         profile=profile,
         schemes=families(schemes),
-        progress=lambda step: errors.print(f"{step}...", style="dim"),
+        progress=report_step,
     )
 
 

@@ -1,7 +1,7 @@
 """The whole coprocessor, behind one Wishbone window and a set of register ports."""
 
 from amaranth.hdl import Cat, Module, ResetInserter, Signal, Value
-from amaranth.lib import fifo, wiring
+from amaranth.lib import data, fifo, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arithmetic.modular import delayed
@@ -13,6 +13,7 @@ from .decode import CommandDecoder
 from .queue import CommandQueue
 from .registers import csr_signature, unit_instances
 from .scoreboard import Scoreboard
+from .trace import TRACE
 from .units import Memories, make_units, may_conflict
 from .wiper import Wiper
 
@@ -29,6 +30,7 @@ class Engine(wiring.Component):
     bus: wiring.PureInterface
     csr: wiring.PureInterface
     interrupt: Signal
+    trace: data.View
 
     def __init__(self, config: EngineConfig) -> None:
         self.config = config
@@ -50,6 +52,7 @@ class Engine(wiring.Component):
                 "bus": In(Wishbone(address_bits=ADDRESS_BITS)),
                 "csr": Out(csr_signature(config)),
                 "interrupt": Out(1),
+                "trace": Out(TRACE),
             }
         )
 
@@ -76,6 +79,7 @@ class Engine(wiring.Component):
         wiring.connect(m, wiper.rows, polynomials.clear)
         wiping = wiper.wipe.active
         m.d.comb += [
+            self.trace.command.eq(scoreboard.entry.command),
             port.peeked.eq(polynomials.peeked),
             port.byte_data.eq(byte_memory.bus_data),
             polynomials.wiping.eq(wiping),
@@ -145,6 +149,7 @@ class Engine(wiring.Component):
         active = []
         for index, (name, unit) in enumerate(self.units.items()):
             queue, bank = self.queues[name], getattr(self.csr, name)
+            events = self.trace.units[index]
             m.submodules[name] = ResetInserter(unit.wipe.active)(unit)
             m.submodules[f"{name}_queue"] = queue
             wiring.connect(m, queue.command, unit.command)
@@ -158,6 +163,11 @@ class Engine(wiring.Component):
                 queue.retire.eq(unit.retire),
                 scoreboard.issued[index].eq(queue.issued),
                 bank.status.pending.eq(queue.pending),
+                events.queued.eq(queue.push),
+                events.started.eq(unit.command.valid & unit.command.ready),
+                events.dropped.eq(queue.skipping),
+                events.retired.eq(unit.retire),
+                events.busy.eq(unit.busy),
             ]
             m.d.sync += [
                 bank.status.busy.eq(unit.busy),

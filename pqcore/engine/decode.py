@@ -5,7 +5,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arithmetic.modular import choose
-from ..commands import COMMAND, DEFINITIONS, Combine, Distribution, Function, Kind, Op
+from ..commands import COMMAND, DEFINITIONS, Combine, Distribution, Function, Kind, Op, Rounding
 from ..config import EngineConfig
 from ..ports import WORD_BYTES
 from ..rings import DSA_RING, KEM_RING
@@ -159,6 +159,7 @@ class CommandDecoder(wiring.Component):
             (self._has("terms"), command.terms != 0),
             (self._has("combine"), command.combine <= max(Combine)),
             (self._is(Op.USE_HINTS, Op.MAKE_HINTS), command.combine == 0),
+            (self._is(Op.USE_HINTS), command.rounding >= Rounding.GAMMA2_88),
             (self._has("width"), (command.width != 0) & (command.width <= bits)),
             (self._is(Op.UNPACK_CENTRED), command.width < bits),
             (self._has("log_bias"), command.log_bias < bits),

@@ -1,0 +1,13 @@
+"""What the engine shows a simulator of each command's progress. Unconnected, it costs nothing."""
+
+from amaranth.lib import data
+
+from ..commands import COMMAND
+
+MOST_UNITS = 12  # so that the events fill one 64-bit word
+
+# For one unit in one cycle: four pulses, each in the order of its commands, and a level.
+UNIT_EVENTS = data.StructLayout({"queued": 1, "started": 1, "dropped": 1, "retired": 1, "busy": 1})
+
+# `command` is the one being queued.
+TRACE = data.StructLayout({"command": COMMAND, "units": data.ArrayLayout(UNIT_EVENTS, MOST_UNITS)})
