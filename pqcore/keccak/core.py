@@ -1,12 +1,13 @@
 """The sponge construction: FIPS 202, Algorithm 8, on blocks that are already padded."""
 
-from amaranth.hdl import Module, Signal
+from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arithmetic.modular import choose
 from ..commands import Function
 from .functions import MAX_RATE, last_lane
+from .luts import in_own_luts
 from .round import LANE_BITS, ROUND_CONSTANTS, ROUNDS
 from .state import BLOCK, KeccakState
 
@@ -126,12 +127,10 @@ class KeccakCore(wiring.Component):
         capturing, readable = Signal(), Signal()
         lane, last = Signal(range(MAX_RATE)), Signal(range(MAX_RATE))
         m.d.sync += capturing.eq(state.capture)
+        selected = _select(m, lane, list(state.captured))
 
         with m.If(~self.o.valid | self.o.ready):
-            m.d.sync += [
-                self.o.valid.eq(readable),
-                self.o.payload.eq(choose(lane, list(state.captured))),
-            ]
+            m.d.sync += [self.o.valid.eq(readable), self.o.payload.eq(selected)]
             with m.If(readable):
                 m.d.sync += lane.eq(lane + 1)
                 with m.If(lane == last):
@@ -143,3 +142,16 @@ class KeccakCore(wiring.Component):
             m.d.sync += [lane.eq(0), readable.eq(0), occupied.eq(0), self.o.valid.eq(0)]
         with m.If(state.capture):
             m.d.sync += occupied.eq(1)
+
+
+def _select(m: Module, index: Value, lanes: list[Value]) -> Value:
+    """lanes[index], four to a LUT."""
+    for low in range(0, len(index), 2):
+        groups = [lanes[first : first + 4] for first in range(0, len(lanes), 4)]
+        lanes = [
+            in_own_luts(m, f"select{low}_{number}", choose(index[low : low + 2], group))
+            if len(group) == 4
+            else choose(index[low : low + 2], group)
+            for number, group in enumerate(groups)
+        ]
+    return lanes[0]

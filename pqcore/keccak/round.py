@@ -6,14 +6,11 @@ from operator import xor
 
 from amaranth.hdl import Module, Signal, Value
 
+from .luts import in_own_luts
+
 LANES = 25
 LANE_BITS = 64
 ROUNDS = 24
-
-# Left to itself, ABC maps a round to 4,600 LUTs or more, and `keep` on wires does not help.
-# A Yosys script gets 2,900 by running KEEP_LUT_BOUNDARIES before it flattens the design.
-LUT_BOUNDARY = "lut_boundary"
-KEEP_LUT_BOUNDARIES = f"setattr -mod -set keep_hierarchy 1 a:{LUT_BOUNDARY} %m"
 
 
 def _rotations() -> list[int]:
@@ -40,37 +37,32 @@ ROTATIONS = _rotations()
 ROUND_CONSTANTS = _round_constants()
 
 
-def _xor_in_own_luts(m: Module, name: str, *lanes: Value) -> Signal:
-    """The XOR of `lanes`, in a submodule of its own that carries LUT_BOUNDARY."""
-    m.submodules[name] = inner = Module()
-    marked = Signal(LANE_BITS, attrs={LUT_BOUNDARY: 1})
-    result = Signal(LANE_BITS, name=name)
-    inner.d.comb += [marked.eq(reduce(xor, lanes)), result.eq(marked)]
-    return result
+def keccak_round(m: Module, state: Sequence[Value], addend: Sequence[Value]) -> list[Signal]:
+    """chi(pi(rho(theta(state)))), which maps zero to zero, XOR `addend` in the first lanes.
 
-
-def round_without_iota(m: Module, state: Sequence[Value]) -> list[Value]:
-    """chi(pi(rho(theta(state)))), which maps zero to zero.
-
-    A result depends on three neighbours in a row, each the XOR of a state bit and theta's effect.
-    With two of a row's five formed beforehand that makes at most five inputs, so the caller can
-    XOR in a sixth for nothing: 320 + 320 + 640 + 1600 LUTs, three deep.
+    Iota is the caller's, through `addend`. A bit of chi depends on three neighbours in a row, each
+    the XOR of a state bit and theta's effect. With two of a row's five formed beforehand that makes
+    at most five inputs, and the addend is the sixth: 320 + 320 + 640 + 1600 LUTs, three deep.
     """
-    parity = [_xor_in_own_luts(m, f"parity{x}", *state[x::5]) for x in range(5)]
-    sides = [(parity[x - 1], parity[(x + 1) % 5].rotate_left(1)) for x in range(5)]
-    effect = [_xor_in_own_luts(m, f"effect{x}", *sides[x]) for x in range(5)]  # Algorithm 1
+    parity = [in_own_luts(m, f"parity{x}", reduce(xor, state[x::5])) for x in range(5)]
+    sides = [parity[x - 1] ^ parity[(x + 1) % 5].rotate_left(1) for x in range(5)]  # Algorithm 1
+    effect = [in_own_luts(m, f"effect{x}", sides[x]) for x in range(5)]
 
-    result = []
+    result: list[Signal] = []
     for y in range(5):
         row = []
         for x in range(5):
             column = (x + 3 * y) % 5  # pi: Algorithm 3
             source = column + 5 * x
             if x in (0, 2):
-                lane = _xor_in_own_luts(m, f"theta{source}", state[source], *sides[column])
+                lane: Value = in_own_luts(m, f"theta{source}", state[source] ^ sides[column])
             else:
-                lane = Signal(LANE_BITS, name=f"theta{source}")
-                m.d.comb += lane.eq(state[source] ^ effect[column])
+                lane = state[source] ^ effect[column]
             row.append(lane.rotate_left(ROTATIONS[source]))
-        result += [row[x] ^ ~row[(x + 1) % 5] & row[(x + 2) % 5] for x in range(5)]  # Algorithm 4
+        for x in range(5):
+            index = x + 5 * y
+            lane = row[x] ^ ~row[(x + 1) % 5] & row[(x + 2) % 5]  # Algorithm 4
+            if index < len(addend):
+                lane ^= addend[index]
+            result.append(in_own_luts(m, f"chi{index}", lane))
     return result

@@ -5,7 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from .functions import MAX_RATE
-from .round import LANE_BITS, LANES, round_without_iota
+from .round import LANE_BITS, LANES, keccak_round
 
 BLOCK = data.ArrayLayout(LANE_BITS, MAX_RATE)
 
@@ -61,8 +61,7 @@ class KeccakState(wiring.Component):
             with m.If(self.skip_block):
                 m.d.sync += lane.eq(constant)
 
-        result = round_without_iota(m, state)
-        result[:MAX_RATE] = [a ^ b for a, b in zip(result, addend, strict=False)]
+        result = keccak_round(m, state, addend)
         with m.If(clearing):
             m.d.sync += [lane.eq(0) for lane in state]
         with m.Elif(stepping):

@@ -43,8 +43,12 @@ class Compactor(wiring.Component):
         complete = Signal()
 
         targets, next_vacancy = [], vacancy
-        for source, accepted in enumerate(self.accept):
-            target, after = (Signal(lanes, name=f"{name}{source}") for name in ("target", "after"))
+        for index in range(lanes):
+            accepted = self.accept[index]
+            target, after = (
+                Signal(lanes, name=f"target{index}"),
+                Signal(lanes, name=f"after{index}"),
+            )
             m.d.comb += [
                 target.eq(Mux(accepted, next_vacancy, 0)),
                 after.eq(Mux(accepted, next_vacancy.rotate_left(1), next_vacancy)),

@@ -57,7 +57,7 @@ class Sampler(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         lanes = self.config.lanes
-        widths = {
+        widths: dict[Distribution, int] = {
             name: rule.width for name, rule in self.rules.items() if name != Distribution.CHALLENGE
         }
         # With four words in hand it keeps up with any width, across the gap between blocks too.

@@ -1,5 +1,7 @@
 """SampleInBall: FIPS 204, Algorithm 29."""
 
+from typing import Any
+
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -32,7 +34,7 @@ class Shuffle(wiring.Component):
     room: Signal
     valid: Signal
     trits: data.View
-    wipe: wiring.PureInterface
+    wipe: Any
 
     def __init__(self, *, lanes: int) -> None:
         self.lanes = lanes
@@ -126,7 +128,8 @@ def _scratch(
     m: Module, name: str, *, read: Value, write: Value, value: Value, enable: Value
 ) -> Value:
     """A LUT RAM of trits; returns the one at `read`."""
-    m.submodules[name] = storage = memory.Memory(shape=TRIT, depth=1 << len(read), init=[])
+    storage: memory.Memory = memory.Memory(shape=TRIT, depth=1 << len(read), init=[])
+    m.submodules[name] = storage
     write_port, read_port = storage.write_port(), storage.read_port(domain="comb")
     m.d.comb += [
         read_port.addr.eq(read),

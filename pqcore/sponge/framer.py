@@ -1,7 +1,7 @@
 """Decides where each byte of a message goes."""
 
-from amaranth.hdl import Module, Signal, Value
-from amaranth.lib import data, enum, stream, wiring
+from amaranth.hdl import Cat, Module, Signal, Value
+from amaranth.lib import enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..config import EngineConfig
@@ -45,7 +45,8 @@ class Framer(wiring.Component):
         m.submodules.cursor = cursor = Cursor(self.config)
         part, piece = self.i.payload, self.o.payload
         header, place = piece.header, piece.place
-        lane, offset = place.lane, place.first  # where the next byte goes
+        lane, offset = Signal.like(place.lane), Signal.like(place.first)  # of the next byte
+        position = Cat(offset, lane)
 
         state = Signal(State)
         literal, ending = Signal.like(part.literal), Signal(Ending)
@@ -53,9 +54,7 @@ class Framer(wiring.Component):
         literals_left = Signal.like(part.literal_count)
         message_open, output_open, repeating = Signal(), Signal(), Signal()
 
-        # The fields of `piece` that last from one to the next are registers.
-        position = Signal(data.StructLayout({"lane": lane.shape(), "offset": offset.shape()}))
-        job = Signal.like(header)
+        job = Signal.like(header)  # all of the header but `final`
         ends_lane = place.last == LAST_BYTE
         m.d.comb += [
             cursor.load.eq(self.i.ready),
@@ -64,8 +63,8 @@ class Framer(wiring.Component):
             self.o.valid.eq(state != State.IDLE),
             piece.address.eq(cursor.address),
             header.eq(job),
-            lane.eq(position.lane),
-            offset.eq(position.offset),
+            place.lane.eq(lane),
+            place.first.eq(offset),
             place.last.eq(offset),
             place.write.eq(1),
             place.byte.eq(literal.word_select(literal_index, 8)),
@@ -75,7 +74,7 @@ class Framer(wiring.Component):
             with m.If(place.ends_block):
                 m.d.sync += position.eq(0)
             with m.Elif(place.write):
-                m.d.sync += [position.offset.eq(place.last + 1), position.lane.eq(lane + ends_lane)]
+                m.d.sync += [offset.eq(place.last + 1), lane.eq(lane + ends_lane)]
 
         def continue_with(*, literals: Value) -> None:
             with m.If(literals):
@@ -110,7 +109,7 @@ class Framer(wiring.Component):
                     with m.Case(Ending.ALIGN):
                         m.d.comb += [
                             place.write.eq(0),
-                            place.ends_block.eq(position.as_value() != 0),
+                            place.ends_block.eq(position != 0),
                         ]
                     with m.Default():
                         m.d.comb += [place.ends_block.eq(1), header.final.eq(1)]

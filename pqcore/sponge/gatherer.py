@@ -1,5 +1,7 @@
 """Assembles the next block while the permutation runs."""
 
+from typing import Any
+
 from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -39,7 +41,7 @@ class Gatherer(wiring.Component):
     """
 
     i: stream.Interface
-    byte_read: wiring.PureInterface
+    byte_read: Any
     part_read: Signal
     o: stream.Interface
     header: data.View
@@ -66,7 +68,9 @@ class Gatherer(wiring.Component):
         clearing = Signal(init=1)  # through this, a reset clears the block too
 
         # Every piece travels beside the memory's pipeline, so literals stay in order with reads.
-        places = [Signal(PLACE, name=f"place{stage}") for stage in range(BYTE_READ_LATENCY + 2)]
+        places: list[Any] = [
+            Signal(PLACE, name=f"place{stage}") for stage in range(BYTE_READ_LATENCY + 2)
+        ]
         requested, arrived, merged = places[0], places[-2], places[-1]
         m.d.sync += [later.eq(earlier) for earlier, later in zip(places, places[1:], strict=False)]
         with m.If(request.valid & ~request.ready):

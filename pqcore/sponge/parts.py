@@ -1,5 +1,7 @@
 """What each command adds to a message, and the queue in which that waits."""
 
+from typing import Any
+
 from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import data, enum, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -53,7 +55,7 @@ class PartQueue(wiring.Component):
     o: stream.Interface
     forget: Signal
     rewind: Signal
-    wipe: wiring.PureInterface
+    wipe: Any
 
     def __init__(self, config: EngineConfig) -> None:
         self.config = config
@@ -72,7 +74,8 @@ class PartQueue(wiring.Component):
         m = Module()
         part = self._decode(m).as_value()
         depth = 2 * self.CAPACITY  # so the entry at the tail is always free
-        m.submodules.storage = storage = memory.Memory(shape=len(part), depth=depth, init=[])
+        storage: memory.Memory = memory.Memory(shape=len(part), depth=depth, init=[])
+        m.submodules.storage = storage
         write, read = storage.write_port(), storage.read_port(domain="comb")
         tail, oldest = Signal(range(depth)), Signal(range(depth))
 
@@ -94,7 +97,8 @@ class PartQueue(wiring.Component):
         return m
 
     def _decode(self, m: Module) -> data.View:
-        command, part = self.command, Signal(part_layout(self.config))
+        command = self.command
+        part: Any = Signal(part_layout(self.config))
         m.d.comb += [
             part.function.eq(command.function),
             part.range.address.eq(command.address),
