@@ -89,7 +89,6 @@ class PqcoreSoC(SoCCore):
         self.comb += self.cpu.reset.eq(self.ctrl.soc_rst | self.ctrl.cpu_rst)
         self.fetch = FetchPort(self.rom.mem, self.bus.masters.pop("cpu_bus0"))
         self.leds = StatusLeds()
-        self.add_constant("PQ_PROFILE", build.profile)
         self.add_constant("CONSOLE_BYTES", CONSOLE_BYTES)
         add_pqcore(self, build.config)
         add_link(self, build.config, phy)

@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """The link's hardware, against a model of the bus, with random stalls on every port."""
 
 import random

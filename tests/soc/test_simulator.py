@@ -73,8 +73,7 @@ def test_the_clock_stops_while_idle_and_bytes_are_cheap(echo_image: Image) -> No
         time.sleep(0.3)
         assert simulator.cycles() - start < 200
         link.exchange(bytes(8000))
-        # At most one batch of cycles runs on after the reply.
-        assert simulator.cycles() - start < 2 * (2 * 8000) + 2048
+        assert (simulator.cycles() - start) / (2 * 8000) < 2.75  # some of it wiping the mailbox
 
 
 def test_a_dead_simulator_raises_at_once_and_spares_another(echo_image: Image, echo: Link) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from litex.tools.remote.csr_builder import CSRBuilder
 
-from pqcore.engine.registers import WORKSPACE_BYTES, register_banks
+from pqcore.engine.registers import ENGINE_BANK, WORKSPACE_BYTES, register_banks
 from pqcore.host.errors import InvalidInput, LinkError
 from pqcore.host.link import Link
 from pqcore.host.transport import SimulatorTransport
@@ -49,9 +49,8 @@ def test_every_register_is_a_csr(echo: Link, echo_image: Image) -> None:
     assert csrs["ctrl_reset"] == RESET_CSR
     assert echo.exchange(b"") == b""
     assert echo.read_words(csrs["leds_out"], 1) == [1]
-    assert echo.read_words(csrs["pq_engine_cycles"], 1) < echo.read_words(
-        csrs["pq_engine_cycles"], 1
-    )
+    earlier, later = (echo.read_words(csrs["pq_engine_cycles"], 1) for _ in range(2))
+    assert earlier < later
 
 
 def test_going_idle_raises_the_interrupt(echo: Link, echo_image: Image) -> None:
@@ -59,20 +58,21 @@ def test_going_idle_raises_the_interrupt(echo: Link, echo_image: Image) -> None:
     echo.exchange(b"")
     echo.write_words(csrs["pq_engine_ev_pending"], [1])
     assert echo.read_words(csrs["pq_engine_ev_pending"], 1) == [0]
-    _, control, _ = register_banks(Build("compact").config)["engine"][:3]
+    control = next(register for register in ENGINE_BANK if register.name == "control")
     zeroize = [field.name for field in control.fields].index("zeroize")
     echo.write_words(csrs["pq_engine_control"], [1 << zeroize])
     assert any(echo.read_words(csrs["pq_engine_ev_pending"], 1)[0] for _ in range(1000))
 
 
-@pytest.mark.parametrize("profile", PROFILES)
-def test_stores_and_cold_code_are_fast(profile: str, echo_source: Path) -> None:
+# VexRiscv `lite` leaves the bus idle for a cycle between two stores.
+@pytest.mark.parametrize(("profile", "store_cycles"), [("compact", 3), ("fast", 2)])
+def test_stores_and_cold_code_are_fast(profile: str, store_cycles: int, echo_source: Path) -> None:
     image = build_image(Build(profile), application=[echo_source])
     with Link(SimulatorTransport(Simulator(image))) as link:
         assert link.capacity == PROFILES[profile].memory_bytes - WORKSPACE_BYTES
         _, stores, cold = struct.unpack("<3I", link.exchange(b"t".ljust(12)))
-    assert stores // 256 <= 2
-    assert cold / 256 < 2.75  # 3.6 if a refill took two cycles a word
+    assert stores // 256 <= store_cycles
+    assert cold / 256 < 2.75  # two cycles a word would add about 0.9
 
 
 def test_raw_access_spans_bursts(echo: Link) -> None:
