@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 from .boards import Board
 from .carry import site_changes
@@ -48,7 +49,7 @@ def to_depth(area: Area, depth: int) -> Area:
 
 def table(area: Area, board: Board) -> str:
     """A module's row includes the modules indented below it."""
-    rows = {**area, board.name: board.budget}
+    rows: dict[str, Mapping[str, float]] = {**area, board.name: board.budget}
     lines = [f"{'':40}" + "".join(f"{title:>12}" for title in RESOURCES.values())]
     for module, counts in rows.items():
         label = "  " * module.count(".") + module.rpartition(".")[2]

@@ -36,7 +36,7 @@ def _split(cell: Cell, netlist: Netlist) -> list[Cell]:
 
 
 def _drop_unused(netlist: Netlist) -> None:
-    drivers, live = netlist.drivers(), set[Cell]()
+    drivers, live = netlist.drivers(), set(netlist.of_type("IBUF"))  # even an unused pin needs one
     pending: list[Bit] = netlist.port_bits()
     while pending:
         if (driver := drivers.get(pending.pop())) and driver not in live:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
 
+from pqcore.keccak.luts import KEEP_LUT_BOUNDARIES, REMOVE_LUT_BOUNDARIES
+
 from . import tools
 from .carry import trim_carries
 from .faults import netlist_faults, stop_on
@@ -30,12 +32,18 @@ def run_yosys(files: Mapping[str, str], folder: Path) -> Netlist:
     # A selection compares values exactly only at equal widths.
     zero_resets = (f"r:SRST_VALUE={width}'d0 %d" for width in range(1, DSP_WIDTH + 1))
     script = (data / "synthesis.ys").read_text()
-    script = script.format(register_mark=REGISTER_MARK, without_zero_resets=" ".join(zero_resets))
+    script = script.format(
+        register_mark=REGISTER_MARK,
+        without_zero_resets=" ".join(zero_resets),
+        keep_lut_boundaries=KEEP_LUT_BOUNDARIES,
+        remove_lut_boundaries=REMOVE_LUT_BOUNDARIES,
+    )
     sources = " ".join(sorted(name for name in files if name.endswith(".v")))
     inputs = {
         **files,
         "synthesis.ys": f"read_verilog {sources}\n{script}",
         "memories.txt": (data / "memories.txt").read_text(),
     }
-    run_stage(tools.yosys(), ["-s", "synthesis.ys"], inputs, folder)
+    # The full log has a file of its own, as ABC cuts this build's standard output short.
+    run_stage(tools.yosys(), ["-q", "-l", "yosys.log", "-s", "synthesis.ys"], inputs, folder)
     return Netlist((folder / "netlist.json").read_text())

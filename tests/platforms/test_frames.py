@@ -1,0 +1,62 @@
+import lzma
+from pathlib import Path
+
+import pytest
+
+from pqcore.platforms import bitfile, fasm, frames, tools
+from pqcore.platforms.boards import ARTY_35T, BOARDS
+from pqcore.platforms.errors import FlowError
+from pqcore.platforms.fabric import Fabric
+
+REFERENCES = Path(__file__).parents[3] / "shared" / "fasm"
+SLICE = "CLBLL_L_X2Y0.SLICEL_X0"
+
+
+@pytest.fixture(scope="module")
+def fabric() -> Fabric:
+    return Fabric(tools.require_database().folder, ARTY_35T.fabric)
+
+
+@pytest.mark.skipif(not REFERENCES.is_dir(), reason=f"there is no {REFERENCES}")
+@pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
+def test_frames_match_project_xrays(board):
+    source, expected = (
+        lzma.decompress((REFERENCES / f"{board.part}.{kind}.xz").read_bytes()).decode()
+        for kind in ("fasm", "frames")
+    )
+    fabric = Fabric(tools.require_database().folder, board.fabric)
+    assembled = frames.unparse(frames.assemble(fasm.parse(source), fabric))
+    assert assembled.splitlines() == expected.splitlines()
+
+
+def test_a_vector_is_its_set_bits(fabric):
+    whole = fasm.parse(f"{SLICE}.ALUT.INIT[7:4] = 4'b1010  # a comment")
+    single = fasm.parse(f"{SLICE}.ALUT.INIT[05]\n{SLICE}.ALUT.INIT[7]\n{SLICE}.ALUT.INIT[6] = 0")
+    assert frames.assemble(whole, fabric) == frames.assemble(single, fabric)
+    assert sum(frame.bit_count() for frame in frames.assemble(whole, fabric).values()) == 2
+    assert fasm.parse(fasm.unparse(whole | single)) == whole | single
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (f"{SLICE}.CLKINV\n{SLICE}.NOCLKINV", "conflict"),
+        (f"{SLICE}.NONSENSE", "has no feature"),
+        (f"{SLICE}.ALUT.INIT[64]", "has no feature"),
+        ("NO_SUCH_TILE.FEATURE", "has no feature"),
+        ("LIOB33_X0Y1.IOB_Y0.LVCMOS12_LVCMOS15_LVCMOS18_SSTL135_SSTL15.STEPDOWN", "Low-voltage"),
+        ("two words", "Not FASM"),
+    ],
+)
+def test_bad_fasm_is_refused(fabric, text, reason):
+    with pytest.raises(FlowError, match=reason):
+        frames.assemble(fasm.parse(text), fabric)
+
+
+def test_reading_back_finds_one_wrong_bit(fabric, tmp_path):
+    right, wrong = (frames.assemble({f"{SLICE}.ALUT.INIT[1:0]": n}, fabric) for n in (1, 3))
+    bitstream = bitfile.pack(right, ARTY_35T.part, tmp_path / "pack")
+    assert b"1970/01/01" in bitstream
+    bitfile.verify(bitstream, right, ARTY_35T.part, tmp_path / "read")
+    with pytest.raises(FlowError, match="reads back wrongly"):
+        bitfile.verify(bitstream, wrong, ARTY_35T.part, tmp_path / "read")
