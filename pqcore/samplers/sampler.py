@@ -67,7 +67,7 @@ class Sampler(wiring.Component):
 
         distribution = Signal(Distribution)
         splitting = Signal()
-        in_flight = Signal(splitter.LATENCY)  # as `splitter.valid`, but it ends with the polynomial
+        in_flight = Signal(splitter.latency)  # as `splitter.valid`, but it ends with the polynomial
         taken = splitter.take.valid & splitter.take.ready
         m.d.sync += in_flight.eq(Cat(taken, in_flight))
         m.d.comb += [

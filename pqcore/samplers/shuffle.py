@@ -59,7 +59,7 @@ class Shuffle(wiring.Component):
         signs, step = Signal(8 * WORD_BYTES), Signal(range(MAX_TAU))
         byte = Signal(range(WORD_BYTES))
         i = Signal(range(MAX_TAU))  # counted from N - MAX_TAU
-        j = Signal(range(N), reset_less=True)  # also the position being read out, or wiped
+        j = Signal(range(N))  # also the position being read out
         drawn = Signal()  # j is a new candidate
         shuffling, swapping = Signal(), Signal()
         erase = Signal(banks)
@@ -70,12 +70,13 @@ class Shuffle(wiring.Component):
         sign = Cat(1, signs.bit_select(step, 1))
         near_end = j[len(i) :].all()
         j_row, end_row = j[bank_bits:], j[bank_bits : len(i)]
+        written_row = Mux(self.wipe.active, self.wipe.address, j_row)[: len(j_row)]
         for bank in range(banks):
             placed = _scratch(
                 m,
                 f"placed{bank}",
                 read=j_row,
-                write=j_row,
+                write=written_row,
                 value=Mux(shuffling, sign, 0),
                 enable=erase[bank] | swapping & (j[:bank_bits] == bank),
             )
@@ -83,9 +84,10 @@ class Shuffle(wiring.Component):
                 m,
                 f"moved{bank}",
                 read=end_row,
-                write=Mux(shuffling, i[bank_bits:], end_row),
+                write=Mux(shuffling, i[bank_bits:], written_row),
                 value=Mux(shuffling, displaced, 0),
-                enable=erase[bank] & near_end | swapping & (i[:bank_bits] == bank),
+                enable=erase[bank] & (near_end | self.wipe.active)
+                | swapping & (i[:bank_bits] == bank),
             )
             entries.append(Mux(placed[0] | ~near_end, placed, moved))
         group = j[lane_bits:bank_bits]
@@ -96,8 +98,7 @@ class Shuffle(wiring.Component):
         with m.FSM():
             with m.State("idle"):  # also while a wipe holds the reset
                 m.d.comb += erase.eq(-1)
-                m.d.sync += [j.eq(self.wipe.address << bank_bits), i.eq(-self.tau)]
-                m.d.sync += [step.eq(0), byte.eq(0)]
+                m.d.sync += [i.eq(-self.tau), step.eq(0), byte.eq(0)]
                 with m.If(self.start):
                     m.next = "signs"
             with m.State("signs"):
