@@ -115,7 +115,8 @@ class Script:
         self.bench = Bench(SpongeUnit(config), config, stall=stall)
         self.commands, self.bytes, self.slots = [], {}, {}
         self.free = self.OUTPUTS
-        self.function = self.message = self.output = None
+        self.function = Function.SHAKE128
+        self.message = self.output = None
 
     def _append(self, function, data):
         if self.message is None:
@@ -132,7 +133,8 @@ class Script:
         )
         self._append(function, self.bench.read(address, length))
         if align:
-            self.message += bytes(-len(self.message) % RATE_AND_SUFFIX[self.function][0])
+            rate = RATE_AND_SUFFIX[self.function][0]
+            self._append(function, bytes(-len(self.message or b"") % rate))
 
     def absorb_word(self, function, word, count):
         self.commands.append(encode(Op.ABSORB_WORD, function=function, word=word, count=count))
