@@ -1,10 +1,13 @@
 """The command set. The hardware's decoders, the C header and the reference all come from here.
 
-A command is 64 bits. Firmware stores the upper word, then the lower one, which queues it.
+A command is 64 bits. Firmware stores a REPEAT word if it wants one, then the command's upper word,
+then its lower one, which queues it.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from amaranth.hdl import Const, Value
 from amaranth.lib import data, enum
 
 
@@ -57,6 +60,14 @@ class Rounding(enum.IntEnum, shape=2):
     POWER2 = 1  # Power2Round with d = 13: FIPS 204, Algorithm 35
     GAMMA2_88 = 2  # Decompose with gamma2 = (q - 1) / 88: FIPS 204, Algorithm 36
     GAMMA2_32 = 3
+
+
+class Spread(enum.IntEnum, shape=2):
+    """Which sponge or multiplier runs each repetition of a command."""
+
+    NONE = 0  # the one that the command names
+    ALL = 1  # each in turn, going on from the last command that was spread
+    OTHERS = 2  # likewise, but unit 0 only if there is no other
 
 
 class Op(enum.IntEnum, shape=5):
@@ -125,6 +136,11 @@ COMMAND = data.FlexibleLayout(
     },
 )
 COMMON_FIELDS = ("op", "unit", "guarded")
+
+# Applies to the next command alone; 0 `times` counts as 1. Each repetition moves to the next
+# polynomial: slots step by one, but a DOT's `a` by `terms` and its `b` not at all; byte ranges that
+# have a `length` or `width` follow on; `row` steps by one, and `nonce` by one or `by_rows` by 256.
+REPEAT = data.StructLayout({"times": 5, "spread": Spread, "by_rows": 1})
 
 # Sticky results of checks, which firmware reads and clears.
 FLAGS = {
@@ -272,6 +288,15 @@ DEFINITIONS = {
         "units hold.",
     ),
 }
+
+
+def is_any(op: Value, ops: Iterable[Op]) -> Value:
+    """Whether the `op` field is one of `ops`, as one five-input LUT."""
+    return Const(sum(1 << member for member in set(ops)), 32).bit_select(op, 1)
+
+
+def has_field(op: Value, field: str) -> Value:
+    return is_any(op, (member for member, d in DEFINITIONS.items() if field in d.fields))
 
 
 def encode(op: Op, **fields: int) -> int:

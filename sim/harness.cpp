@@ -149,8 +149,8 @@ class Simulation {
             pause();
         }
         edge(true);
-        if (recording_ && soc_.events != last_events_)
-            record_.insert(record_.end(), {cycles_, last_events_ = soc_.events, soc_.command});
+        if (recording_ && soc_.events)
+            record_.insert(record_.end(), {cycles_, soc_.events, soc_.command});
         cycles_++;
         idle_cycles_ = soc_.idle && !soc_.rx_valid ? idle_cycles_ + 1 : 0;
     }
@@ -193,8 +193,7 @@ class Simulation {
     uint64_t cycles_ = 0, last_byte_cycle_ = 0;
     unsigned idle_cycles_ = 0;
     bool recording_ = false;
-    uint64_t last_events_ = 0;
-    std::vector<uint64_t> record_;  // cycle, events and command, at each change of the events
+    std::vector<uint64_t> record_;  // cycle, events and command, of each cycle that has any
     Clock::time_point asleep_since_;
 };
 

@@ -82,7 +82,7 @@ class Simulator:
 
     @contextmanager
     def recording(self) -> Iterator[list[tuple[int, int]]]:
-        """Gives a list that, after the block, holds (cycle, `engine.trace.TRACE`) per change."""
+        """Gives a list that, after the block, holds (cycle, `engine.trace.TRACE`) of each event."""
         changes: list[tuple[int, int]] = []
         self._ask(b"+")
         try:

@@ -7,7 +7,17 @@ from pathlib import Path
 from textwrap import fill
 
 from pqcore import requests
-from pqcore.commands import COMMAND, DEFINITIONS, Combine, Distribution, Function, Op, Rounding
+from pqcore.commands import (
+    COMMAND,
+    DEFINITIONS,
+    REPEAT,
+    Combine,
+    Distribution,
+    Function,
+    Op,
+    Rounding,
+    Spread,
+)
 from pqcore.config import EngineConfig
 from pqcore.engine.decode import GRANULE_BYTES
 from pqcore.engine.registers import BYTES_OFFSET, QUEUE_OFFSET, SLOTS_OFFSET, WORKSPACE_BYTES
@@ -92,12 +102,14 @@ def _api(build: Build, sets: Sequence[ParameterSet]) -> list[str]:
 
 def _parameter_table(family: str, sets: Sequence[ParameterSet]) -> list[str]:
     name, rows = _c_name(family), [_properties(s) for s in sets]
-    members = [f"    uint32_t {member};" for member in rows[0]]
     values = ", ".join("{" + ", ".join(map(str, row.values())) + "}" for row in rows)
-    return [
-        *["typedef struct {", *members, f"}} {name.lower()}_parameters;"],
-        *_defines({f"{name}_FIRST_ID": sets[0].id, f"{name}_PARAMETERS": f"{{{values}}}"}),
-    ]
+    return _defines(
+        {
+            f"{name}_FIRST_ID": sets[0].id,
+            f"{name}_MEMBERS": f"{{ uint32_t {', '.join(rows[0])}; }}",
+            f"{name}_PARAMETERS": f"{{{values}}}",
+        }
+    )
 
 
 def _command_function(op: Op) -> list[str]:
@@ -140,6 +152,10 @@ def _engine(config: EngineConfig, sets: Sequence[ParameterSet]) -> list[str]:
         | {f"PQ_RING_{ring.name.upper()}": index for index, ring in enumerate(config.rings)}
     )
     lines += _enum("pq_distribution", "PQ_", Distribution)
+    lines += _defines(
+        {f"PQ_SPREAD_{way.name}": way << REPEAT["spread"].offset for way in Spread}
+        | {"PQ_BY_ROWS": 1 << REPEAT["by_rows"].offset}
+    )
     lines += _enum("pq_combine", "PQ_COMBINE_", Combine)
     lines += _enum("pq_rounding", "PQ_ROUND_", Rounding)
     for family in dict.fromkeys(s.family for s in sets):

@@ -2,19 +2,16 @@
 
 #include <string.h>
 
-struct pq_call pq_call;
+#include "prepared.h"
+
+struct pq_state pq_state;
 
 static pq_address first_free;
-
-static void clear(pq_address address, size_t size)
-{
-    pq_cmd_clear(0, address, size);
-}
 
 void pq_init(void)
 {
     pq_engine_control_write(CONTROL(ZEROIZE));
-    pq_call = (struct pq_call){.first_prepared = PQ_SLOTS};
+    pq_state = (struct pq_state){.ready_slots = PQ_SLOTS};
     first_free = PQ_WORKSPACE_BYTES;
     pq_wait();
 }
@@ -26,7 +23,7 @@ uint32_t pq_cycles(void)
 
 uint32_t pq_completed_at(void)
 {
-    return pq_call.completed_at;
+    return pq_state.completed_at;
 }
 
 uint8_t *pq_alloc(size_t size)
@@ -40,34 +37,104 @@ uint8_t *pq_alloc(size_t size)
 
 void pq_release(uint8_t *buffer)
 {
-    pq_address address = (uintptr_t)buffer - (uintptr_t)PQ_BYTES;
+    pq_address address = address_of(buffer);
     if (address < PQ_WORKSPACE_BYTES || address >= first_free)
         return;
-    clear(address, first_free - address);
+    pq_cmd_clear(0, address, first_free - address);
     first_free = address;
     pq_wait();
 }
 
-pq_address pq_stage(const uint8_t *data, size_t size, bool copy)
+pq_status pq_refuse(pq_status status)
 {
-    pq_require(data != NULL, PQ_BAD_ARGUMENT);
-    if (pq_call.refusal != PQ_OK)
-        return 0;
-    uint8_t *buffer = pq_alloc(size);
-    pq_require(buffer != NULL, PQ_NO_SPACE);
-    if (!buffer)
-        return 0;
-    if (!pq_call.staged)
-        pq_call.staged = buffer;
-    if (copy)
-        memcpy(buffer, data, size);
-    return buffer - PQ_BYTES;
+    pq_state.completed_at = pq_cycles();
+    if (pq_state.stream != STREAM_CLOSED)
+        pq_make_ready();
+    return status;
+}
+
+pq_status pq_finish(uint32_t flags, pq_status failure, pq_slot secret_slots, pq_address scratch_end)
+{
+    flags |= STATUS(ERROR);
+    uint32_t raised = pq_wait() & flags;
+    pq_state.completed_at = pq_engine_cycles_read();
+    pq_cmd_wipe(0, 0, secret_slots - 1, AT_SCRATCH, scratch_end - AT_SCRATCH);
+    pq_status status = raised & STATUS(ERROR) ? PQ_ENGINE_FAULT : raised ? failure : PQ_OK;
+    pq_wait();
+    pq_engine_control_write(CONTROL(CLEAR_FLAGS));
+    return status;
+}
+
+pq_status pq_keep_if_ok(pq_status status, pq_address output, size_t size)
+{
+    if (status != PQ_OK) {
+        pq_cmd_clear(0, output, size);
+        pq_wait();
+    }
+    return status;
+}
+
+pq_slot pq_make_ready(void)
+{
+    if (pq_state.stream != STREAM_CLOSED) {
+        pq_state.stream = STREAM_CLOSED;
+        pq_finish(0, PQ_OK, 1, AT_FLOW);
+    }
+    return pq_state.ready_slots = pq_first_prepared_slot();
+}
+
+/* Finds each buffer's place in byte memory, and copies there the inputs that lie elsewhere. */
+static pq_status stage(const pq_buffer buffers[4], pq_address places[4])
+{
+    for (unsigned i = 0; i < 4; i++) {
+        const pq_buffer *buffer = &buffers[i];
+        if (in_byte_memory(buffer->data)) {
+            places[i] = address_of(buffer->data);
+        } else if (buffer->data) {
+            uint8_t *copy = pq_alloc(buffer->size);
+            if (!copy)
+                return PQ_NO_SPACE;
+            if (buffer->role != OUTPUT)
+                memcpy(copy, buffer->data, buffer->size);
+            places[i] = address_of(copy);
+        } else if (buffer->role == RANDOM) { /* never followed by one that could fail */
+            places[i] = AT_RANDOM;
+            if (!pq_draw(buffer->size))
+                return PQ_UNSEEDED;
+        } else {
+            return PQ_BAD_ARGUMENT;
+        }
+    }
+    return PQ_OK;
+}
+
+pq_status pq_run_staged(pq_flow *flow, const parameters *set, const void *extra, pq_slot slots,
+                        const pq_buffer buffers[4])
+{
+    REQUIRE(slots <= pq_state.ready_slots || slots <= pq_make_ready(), PQ_NO_SLOTS);
+    uint8_t *const copies = pq_alloc(0);
+    pq_address places[4] = {0};
+    pq_begin();
+    pq_status status = stage(buffers, places);
+    if (status == PQ_OK)
+        status = flow(set, extra, places[0], places[1], places[2], places[3]);
+    else
+        pq_refuse(status);
+
+    for (unsigned i = 0; i < 4 && status == PQ_OK; i++) {
+        if (buffers[i].role == OUTPUT && !in_byte_memory(buffers[i].data)) {
+            memcpy((uint8_t *)buffers[i].data, PQ_BYTES + places[i], buffers[i].size);
+            pq_state.completed_at = pq_cycles();
+        }
+    }
+    pq_release(copies);
+    return status;
 }
 
 void pq_absorb(pq_function function, pq_bytes bytes)
 {
-    if (pq_in_byte_memory(bytes.data)) {
-        pq_cmd_absorb(0, function, bytes.data - PQ_BYTES, bytes.size, false);
+    if (in_byte_memory(bytes.data)) {
+        pq_cmd_absorb(0, function, address_of(bytes.data), bytes.size, false);
         return;
     }
     while (bytes.size) {
@@ -75,49 +142,7 @@ void pq_absorb(pq_function function, pq_bytes bytes)
         pq_wait(); /* for the last piece to be read */
         memcpy(PQ_BYTES + AT_PIECE, bytes.data, size);
         pq_cmd_absorb(0, function, AT_PIECE, size, false);
-        clear(AT_PIECE, size);
+        pq_cmd_clear(0, AT_PIECE, size);
         bytes = (pq_bytes){bytes.data + size, bytes.size - size};
     }
-}
-
-static void wipe(pq_slot slots, pq_address scratch_end)
-{
-    pq_cmd_wipe(0, 0, slots - 1, AT_SCRATCH, scratch_end - AT_SCRATCH);
-    for (unsigned i = 0; i < 2; i++)
-        pq_call.outputs[i].size = 0;
-    pq_release(pq_call.staged);
-    pq_call.staged = NULL;
-    pq_call.refusal = PQ_OK;
-    pq_wait();
-    pq_engine_control_write(CONTROL(CLEAR_FLAGS));
-}
-
-void pq_abandon_stream(void)
-{
-    pq_call.stream = STREAM_CLOSED;
-    wipe(1, AT_FLOW);
-}
-
-pq_status pq_refuse(void)
-{
-    pq_status status = pq_call.refusal;
-    pq_call.completed_at = pq_cycles();
-    wipe(1, AT_FLOW);
-    return status;
-}
-
-pq_status pq_finish(uint32_t flags, pq_status failure, pq_slot secret_slots, pq_address scratch_end)
-{
-    uint32_t raised = pq_wait() & (flags | STATUS(ERROR));
-    if (__builtin_expect(raised || pq_call.staged, 0)) {
-        for (const pq_output_buffer *out = pq_call.outputs; out < pq_call.outputs + 2; out++) {
-            if (raised)
-                clear(out->address, out->size);
-            else if (!pq_in_byte_memory(out->data))
-                memcpy(out->data, PQ_BYTES + out->address, out->size);
-        }
-    }
-    pq_call.completed_at = pq_cycles();
-    wipe(secret_slots, scratch_end);
-    return raised & STATUS(ERROR) ? PQ_ENGINE_FAULT : raised ? failure : PQ_OK;
 }

@@ -1,87 +1,97 @@
-/* The frame around each public call: bring buffers into byte memory, and wipe afterwards. */
+/* The frame around each public call: bring buffers into byte memory, and wipe afterwards.
+ *
+ * Code that has left the instruction cache runs at about three cycles an instruction, and every one
+ * before the first command counts in full. So the common case, with all buffers in byte memory, is
+ * a few inline comparisons and a jump; all else is out of line.
+ */
 #ifndef PQ_CALL_H
 #define PQ_CALL_H
 
 #include "engine.h"
 
-typedef struct {
-    uint8_t *data;
-    size_t size;
-    pq_address address;
-} pq_output_buffer;
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define REQUIRE(condition, otherwise)                                                              \
+    do {                                                                                           \
+        if (__builtin_expect(!(condition), 0))                                                     \
+            return pq_refuse(otherwise);                                                           \
+    } while (0)
+
+/* Declares `set`, the scheme's row in a family's table of parameters. */
+#define FIND_IN(table, first_id, scheme)                                                           \
+    REQUIRE((size_t)(scheme) - (first_id) < sizeof table / sizeof *table, PQ_UNKNOWN_SCHEME);      \
+    const parameters *set = &table[(scheme) - (first_id)]
 
 typedef enum { STREAM_CLOSED, STREAM_WRITING, STREAM_READING } pq_stream_state;
 
-extern struct pq_call {
-    pq_status refusal; /* the first reason found not to start */
-    uint8_t *staged;   /* the first copy that this call made, if any */
-    pq_output_buffer outputs[2];
+extern struct pq_state {
+    pq_slot ready_slots; /* how many a call may use without more ado; 0 while a stream is open */
     pq_stream_state stream;
-    pq_slot first_prepared; /* slots from here up hold prepared keys */
     uint32_t completed_at;
-} pq_call;
+} pq_state;
 
-void pq_abandon_stream(void);
-pq_address pq_stage(const uint8_t *data, size_t size, bool copy);
-pq_address pq_draw(size_t size);
+typedef enum { UNUSED, INPUT, OUTPUT, RANDOM } pq_role;
+
+typedef struct {
+    const uint8_t *data;
+    uint16_t size;
+    uint16_t role;
+} pq_buffer;
+
+#define IN(bytes) ((pq_buffer){(bytes).data, (bytes).size, INPUT})
+#define OUT(data, size) ((pq_buffer){data, size, OUTPUT})
+#define COINS(bytes, size) ((pq_buffer){(bytes).data, size, RANDOM}) /* or PQ_RANDOM */
+#define NO_BUFFER ((pq_buffer){PQ_BYTES, 0, UNUSED})
+
+static inline bool are_coins(pq_bytes coins, size_t size)
+{
+    return coins.size == (coins.data ? size : 0);
+}
+
+/* Each family defines this for itself; the frame only passes it on. */
+typedef struct parameters parameters;
+
+/* An operation on up to four buffers in byte memory. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+typedef pq_status pq_flow(const parameters *set, const void *extra, pq_address first, pq_address second,
+                          pq_address third, pq_address fourth);
+
+pq_status pq_run_staged(pq_flow *flow, const parameters *set, const void *extra, pq_slot slots,
+                        const pq_buffer buffers[4]);
 
 static inline void pq_begin(void)
 {
-    if (pq_call.stream != STREAM_CLOSED)
-        pq_abandon_stream();
     pq_engine_control_write(CONTROL(CLEAR_FLAGS) | CONTROL(CLEAR_ERRORS));
 }
 
-static inline void pq_require(bool condition, pq_status otherwise)
+/* Runs a flow that needs the first `slots` slots, and ends in pq_finish(). */
+ALWAYS_INLINE pq_status pq_run(pq_flow *flow, const parameters *set, const void *extra, pq_slot slots,
+                               pq_buffer first, pq_buffer second, pq_buffer third, pq_buffer fourth)
 {
-    if (__builtin_expect(!condition, 0) && pq_call.refusal == PQ_OK)
-        pq_call.refusal = otherwise;
+    const pq_address a = address_of(first.data), b = address_of(second.data);
+    const pq_address c = address_of(third.data), d = address_of(fourth.data);
+    if (__builtin_expect((a | b | c | d) >= PQ_MEMORY_BYTES || slots > pq_state.ready_slots, 0))
+        return pq_run_staged(flow, set, extra, slots, (pq_buffer[]){first, second, third, fourth});
+    pq_begin();
+    return flow(set, extra, a, b, c, d);
 }
 
-static inline bool pq_in_byte_memory(const void *data)
-{
-    return (uintptr_t)data - (uintptr_t)PQ_BYTES < PQ_MEMORY_BYTES;
-}
+/* Ends a call that has issued no commands. */
+pq_status pq_refuse(pq_status status);
 
-/* Where the engine finds an input, which must have the `expected` size. */
-static inline pq_address pq_input(pq_bytes input, size_t expected, pq_status otherwise)
-{
-    pq_require(input.size == expected, otherwise);
-    if (__builtin_expect(pq_in_byte_memory(input.data), 1))
-        return input.data - PQ_BYTES;
-    return pq_stage(input.data, input.size, true);
-}
-
-/* As pq_input(), or fresh random bytes for PQ_RANDOM. Those take a sponge, so ask for them last. */
-static inline pq_address pq_coins(pq_bytes coins, size_t expected, pq_status otherwise)
-{
-    return coins.data || coins.size ? pq_input(coins, expected, otherwise) : pq_draw(expected);
-}
-
-/* Where the engine puts output number `index`. */
-static inline pq_address pq_output(unsigned index, uint8_t *data, size_t size)
-{
-    pq_address address = __builtin_expect(pq_in_byte_memory(data), 1) ? (pq_address)(data - PQ_BYTES)
-                                                                      : pq_stage(data, size, false);
-    pq_call.outputs[index] = (pq_output_buffer){data, size, address};
-    return address;
-}
-
-/* Whether the call can go ahead, using `slots` slots from 0. If not, return pq_refuse(). */
-bool pq_slots_free(pq_slot slots);
-static inline bool pq_may_start(pq_slot slots)
-{
-    return pq_call.refusal == PQ_OK && (slots <= pq_call.first_prepared || pq_slots_free(slots));
-}
-
-/* Ends a call that has issued no commands of its own. */
-pq_status pq_refuse(void);
-
-/* Waits for the engine, hands over the outputs, and wipes the first `secret_slots` slots and the
- * workspace up to `scratch_end`. Returns `failure` if one of `flags` is set. */
+/* Waits for the engine; then wipes the units, the first `secret_slots` slots and the workspace up
+ * to `scratch_end`. Returns `failure` if one of `flags` is set. */
 pq_status pq_finish(uint32_t flags, pq_status failure, pq_slot secret_slots, pq_address scratch_end);
+
+/* Passes on a flow's status, and clears one of its outputs if that is an error. */
+pq_status pq_keep_if_ok(pq_status status, pq_address output, size_t size);
+
+/* Ends any stream, and returns how many slots lie below the prepared keys. */
+pq_slot pq_make_ready(void);
 
 /* Appends bytes from anywhere to the message in sponge 0. */
 void pq_absorb(pq_function function, pq_bytes bytes);
+
+/* Queues `size` (up to 64) bytes from the generator for AT_RANDOM, if it has been seeded. */
+bool pq_draw(size_t size);
 
 #endif

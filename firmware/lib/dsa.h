@@ -4,10 +4,11 @@
 
 #include "prepared.h"
 
-#define H PQ_SHAKE256
-
-typedef ml_dsa_parameters parameters;
+struct parameters ML_DSA_MEMBERS;
 extern const parameters pq_dsa_sets[3];
+
+#define FIND_SET(scheme) FIND_IN(pq_dsa_sets, ML_DSA_FIRST_ID, scheme)
+#define H PQ_SHAKE256
 
 enum {
     RING = PQ_RING_DSA,
@@ -23,21 +24,11 @@ enum {
 
 enum {
     AT_MU = AT_FLOW,
-    AT_PRIVATE_SEED = AT_MU + DIGEST_BYTES, /* rho' or rho''; in verification, tr */
+    AT_PRIVATE_SEED = AT_MU + DIGEST_BYTES,              /* rho' or rho''; in verification, tr */
     AT_COMMITMENT_HASH = AT_PRIVATE_SEED + DIGEST_BYTES, /* c-tilde, of two attempts */
     AT_W1 = AT_COMMITMENT_HASH + 2 * DIGEST_BYTES,
 };
 _Static_assert(AT_W1 + 8 * PACKED_BYTES(4) <= PQ_WORKSPACE_BYTES, "ML-DSA-87's w1 fits");
-
-/* The call is refused if the build lacks the set, and meanwhile works with the first. */
-static inline const parameters *begin(pq_scheme scheme)
-{
-    size_t index = scheme - ML_DSA_FIRST_ID;
-    bool known = index < sizeof pq_dsa_sets / sizeof *pq_dsa_sets;
-    pq_begin();
-    pq_require(known, PQ_UNKNOWN_SCHEME);
-    return &pq_dsa_sets[known ? index : 0];
-}
 
 static inline pq_rounding decomposition(const parameters *set)
 {
@@ -54,24 +45,59 @@ static inline unsigned z_width(const parameters *set)
     return set->log_gamma1 + 1;
 }
 
-/* Row `row` of ExpandA (Algorithm 32), over the sponges from `sponge` on; returns the next one. */
-unsigned pq_dsa_sample_row(const parameters *set, pq_slot slot, pq_address rho, unsigned row,
-                           unsigned sponge, unsigned first_sponge);
-
-/* c-tilde = H(mu || w1Encode(w1)), each polynomial absorbed as soon as it has been packed. */
-void pq_dsa_hash_commitment(const parameters *set, pq_address hash);
-
-/* Algorithm 29. */
-static inline void sample_challenge(const parameters *set, unsigned sponge, pq_slot slot,
-                                    pq_address hash)
+static inline uint32_t z_bound(const parameters *set)
 {
-    pq_cmd_sample(sponge, slot, PQ_CHALLENGE, H, hash, set->commitment_bytes / 8, set->tau, 0);
+    return (1u << set->log_gamma1) - set->beta;
 }
 
-/* Arranges for the call to be refused if the message is malformed. */
-void pq_dsa_check_message(const pq_message *message);
+static inline pq_address hints_in(const parameters *set, pq_address signature)
+{
+    return signature + set->signature_bytes - set->omega - set->k;
+}
 
-/* Puts mu at AT_MU. */
+/* Rows `first` up to `end` of ExpandA (Algorithm 32), `stride` slots apart. */
+static inline void sample_rows(pq_slot matrix, unsigned stride, pq_address rho, unsigned l,
+                               unsigned first, unsigned end)
+{
+    for (unsigned i = first; i < end; i++) {
+        spread(l);
+        pq_cmd_sample(0, matrix + i * stride, PQ_UNIFORM_DSA, PQ_SHAKE128, rho, 4, i << 8, 2);
+    }
+}
+
+/* c-tilde = H(mu || w1Encode(w1)). Each polynomial is absorbed once it is packed. */
+static inline void hash_commitment(const parameters *set, pq_address hash)
+{
+    pq_cmd_absorb(0, H, AT_MU, DIGEST_BYTES, false);
+    times(set->k);
+    pq_cmd_absorb(0, H, AT_W1, PACKED_BYTES(set->w1_width), false);
+    pq_cmd_squeeze(0, H, hash, set->commitment_bytes);
+}
+
+/* Algorithm 29. */
+static inline void sample_challenge(const parameters *set, pq_slot slot, pq_address hash)
+{
+    pq_cmd_sample(0, slot, PQ_CHALLENGE, H, hash, set->commitment_bytes / 8, set->tau, 0);
+}
+
+/* The message, and the key if it is a prepared one: a flow's `extra`. */
+typedef struct {
+    const pq_message *message;
+    const pq_key *prepared;
+} dsa_job;
+
+#define REQUIRE_MESSAGE(message)                                                                   \
+    do {                                                                                           \
+        REQUIRE((message)->context.size <= 255, PQ_CONTEXT_LENGTH);                                \
+        if ((unsigned)(message)->format > PQ_FORMAT_PREHASH) {                                     \
+            REQUIRE((unsigned)(message)->format <= PQ_FORMAT_MU, PQ_BAD_ARGUMENT);                 \
+            REQUIRE((message)->context.size == 0, PQ_BAD_ARGUMENT);                                \
+            REQUIRE((message)->format != PQ_FORMAT_MU || (message)->data.size == DIGEST_BYTES,     \
+                    PQ_MU_LENGTH);                                                                 \
+        }                                                                                          \
+    } while (0)
+
+/* Puts mu at AT_MU. It may use AT_PIECE, which AT_W1 overlaps. */
 void pq_dsa_represent(pq_address tr, const pq_message *message);
 
 #endif

@@ -5,66 +5,62 @@
  */
 #include "dsa.h"
 
-#define Z_SLOTS(set) 0
-#define CHALLENGE_SLOT(set) ((set)->l)
-#define W_SLOTS(set) ((set)->l + 1)
-#define HINT_SLOTS(set) (W_SLOTS(set) + (set)->k)
-#define WORK_SLOTS(set) (HINT_SLOTS(set) + (set)->k)
+/* Slots, with room for k = l + 1 = 8. Z holds z, then c; later the hints. */
+enum { Z = 0, Z_HAT = 8, W = 16, KEY = 24 };
 #define KEY_SLOTS(set) ((set)->k * ((set)->l + 1))
 
-static void hash_public_key(const parameters *set, pq_address tr, pq_address pk)
+static inline void hash_public_key(const parameters *set, pq_address tr, pq_address pk)
 {
     pq_cmd_absorb(0, H, pk, set->public_key_bytes, false);
     pq_cmd_squeeze(0, H, tr, DIGEST_BYTES);
 }
 
-/* Sponge 0 is busy with tr and mu for about as long as the others take over the first row. */
-static unsigned sample_row(const parameters *set, pq_slot key, pq_address pk, unsigned row,
-                           unsigned sponge)
+static inline void expand_key(const parameters *set, pq_slot key, pq_address pk)
 {
-    return pq_dsa_sample_row(set, key + row * (set->l + 1), pk, row, sponge, row == 0);
-}
-
-static void expand_t1(const parameters *set, pq_slot key, pq_address pk)
-{
-    pq_address t1 = pk + SEED_BYTES;
-    for (pq_slot slot = key + set->l; slot < key + KEY_SLOTS(set); slot += set->l + 1) {
-        pq_cmd_unpack_high(0, RING, slot, t1, T1_WIDTH);
-        pq_cmd_ntt(FORWARD, RING, slot, slot);
-        t1 += PACKED_BYTES(T1_WIDTH);
+    const unsigned k = set->k, l = set->l;
+    for (unsigned i = 0; i < k; i++) {
+        const pq_slot t1 = key + i * (l + 1) + l;
+        sample_rows(key, l + 1, pk, l, i, i + 1);
+        pq_cmd_unpack_high(0, RING, t1, pk + SEED_BYTES + i * PACKED_BYTES(T1_WIDTH), T1_WIDTH);
+        pq_cmd_ntt(FORWARD, RING, t1, t1);
     }
 }
 
-/* Algorithm 27, but for the hints; the bound on z; and the transforms of z and c. */
-static void decode_response(const parameters *set, pq_address signature)
+static pq_status verify(const parameters *set, const void *extra, pq_address pk,
+                        pq_address signature, pq_address none, pq_address nor)
 {
-    const unsigned width = z_width(set);
-    pq_address bytes = signature + set->commitment_bytes;
-    for (unsigned j = 0; j < set->l; j++, bytes += PACKED_BYTES(width)) {
-        pq_slot z = W_SLOTS(set) + j; /* free until the first row; no set has l > k */
-        pq_cmd_unpack_centred(0, RING, z, bytes, width, set->log_gamma1);
-        pq_cmd_ntt(FORWARD, RING, Z_SLOTS(set) + j, z);
-        pq_cmd_check_norm(0, RING, z, 0, PQ_COMBINE_A, PQ_ROUND_CENTRE,
-                          (1u << set->log_gamma1) - set->beta);
-    }
-    pq_cmd_ntt(FORWARD, RING, CHALLENGE_SLOT(set), CHALLENGE_SLOT(set));
-}
+    const dsa_job *job = extra;
+    const unsigned k = set->k, l = set->l;
+    pq_key key = {.slots = KEY, .digest = AT_PRIVATE_SEED};
 
-/* Row `i` of w1'. */
-static void recover_row(const parameters *set, pq_slot key, pq_address signature, unsigned i)
-{
-    const pq_slot w = W_SLOTS(set) + i, hints = HINT_SLOTS(set) + i;
-    const pq_address encoded = signature + set->signature_bytes - set->omega - set->k;
-    pq_cmd_unpack_hints(0, hints, encoded, set->omega, i, i == set->k - 1);
-    pq_cmd_dot(multiplier_for(i), RING, w, key + i * (set->l + 1), Z_SLOTS(set), set->l + 1);
-    pq_cmd_inverse_ntt(INVERSE, RING, w, w);
-    pq_cmd_use_hints(0, RING, w, hints, decomposition(set), AT_W1 + i * PACKED_BYTES(set->w1_width),
-                     set->w1_width);
-}
+    times(l);
+    pq_cmd_unpack_centred(0, RING, Z, signature + set->commitment_bytes, z_width(set),
+                          set->log_gamma1);
+    spread(1);
+    sample_challenge(set, Z + l, signature);
+    times(l + 1);
+    pq_cmd_ntt(FORWARD, RING, Z_HAT, Z);
+    if (job->prepared)
+        key = *job->prepared;
+    else
+        expand_key(set, KEY, pk);
+    spread(k);
+    pq_cmd_dot(0, RING, W, key.slots, Z_HAT, l + 1);
+    times(k);
+    pq_cmd_inverse_ntt(INVERSE, RING, W, W);
 
-static pq_status conclude(const parameters *set, pq_address signature)
-{
-    pq_dsa_hash_commitment(set, AT_COMMITMENT_HASH);
+    times(l);
+    pq_cmd_check_norm(0, RING, Z, 0, PQ_COMBINE_A, PQ_ROUND_CENTRE, z_bound(set));
+    times(k - 1);
+    pq_cmd_unpack_hints(0, Z, hints_in(set, signature), set->omega, 0, false);
+    pq_cmd_unpack_hints(0, Z + k - 1, hints_in(set, signature), set->omega, k - 1, true);
+    if (!job->prepared && job->message->format != PQ_FORMAT_MU)
+        hash_public_key(set, key.digest, pk);
+    pq_dsa_represent(key.digest, job->message);
+
+    times(k);
+    pq_cmd_use_hints(0, RING, W, Z, decomposition(set), AT_W1, set->w1_width);
+    hash_commitment(set, AT_COMMITMENT_HASH);
     pq_cmd_compare(0, AT_COMMITMENT_HASH, signature, set->commitment_bytes, false);
     uint32_t faults = STATUS(DIFFERS) | STATUS(REJECTED) | STATUS(BAD_HINTS);
     return pq_finish(faults, PQ_BAD_SIGNATURE, 1, AT_W1);
@@ -73,59 +69,38 @@ static pq_status conclude(const parameters *set, pq_address signature)
 pq_status pq_dsa_verify(pq_scheme scheme, pq_bytes public_key, const pq_message *message,
                         pq_bytes signature)
 {
-    const parameters *set = begin(scheme);
-    const pq_slot key = WORK_SLOTS(set);
-    const pq_address pk = pq_input(public_key, set->public_key_bytes, PQ_PUBLIC_KEY_LENGTH);
-    pq_dsa_check_message(message);
-    const pq_address sigma = pq_input(signature, set->signature_bytes, PQ_BAD_SIGNATURE);
-    if (!pq_may_start(key + KEY_SLOTS(set)))
-        return pq_refuse();
-
-    unsigned sponge = next_sponge(0, 1);
-    sample_challenge(set, sponge, CHALLENGE_SLOT(set), sigma);
-    sponge = sample_row(set, key, pk, 0, next_sponge(sponge, 1));
-    if (message->format != PQ_FORMAT_MU)
-        hash_public_key(set, AT_PRIVATE_SEED, pk);
-    decode_response(set, sigma);
-    pq_dsa_represent(AT_PRIVATE_SEED, message);
-    sponge = sample_row(set, key, pk, 1, sponge);
-    expand_t1(set, key, pk);
-    for (unsigned i = 0; i < set->k; i++) {
-        if (i + 2 < set->k)
-            sponge = sample_row(set, key, pk, i + 2, sponge);
-        recover_row(set, key, sigma, i);
-    }
-    return conclude(set, sigma);
+    FIND_SET(scheme);
+    REQUIRE(public_key.size == set->public_key_bytes, PQ_PUBLIC_KEY_LENGTH);
+    REQUIRE_MESSAGE(message);
+    REQUIRE(signature.size == set->signature_bytes, PQ_BAD_SIGNATURE);
+    return pq_run(verify, set, &(dsa_job){message, NULL}, KEY + KEY_SLOTS(set), IN(public_key),
+                  IN(signature), NO_BUFFER, NO_BUFFER);
 }
 
 pq_status pq_dsa_verify_prepared(pq_scheme scheme, const pq_handle *public_key,
                                  const pq_message *message, pq_bytes signature)
 {
-    const parameters *set = begin(scheme);
-    const pq_key key = pq_find(public_key, scheme, PUBLIC_KEY);
-    pq_dsa_check_message(message);
-    const pq_address sigma = pq_input(signature, set->signature_bytes, PQ_BAD_SIGNATURE);
-    if (!pq_may_start(WORK_SLOTS(set)))
-        return pq_refuse();
+    FIND_SET(scheme);
+    pq_key key;
+    REQUIRE(pq_find(&key, public_key, scheme, PUBLIC_KEY), PQ_STALE_HANDLE);
+    REQUIRE_MESSAGE(message);
+    REQUIRE(signature.size == set->signature_bytes, PQ_BAD_SIGNATURE);
+    return pq_run(verify, set, &(dsa_job){message, &key}, KEY, NO_BUFFER, IN(signature), NO_BUFFER,
+                  NO_BUFFER);
+}
 
-    sample_challenge(set, next_sponge(0, 1), CHALLENGE_SLOT(set), sigma);
-    decode_response(set, sigma);
-    pq_dsa_represent(key.digest, message);
-    for (unsigned i = 0; i < set->k; i++)
-        recover_row(set, key.slots, sigma, i);
-    return conclude(set, sigma);
+static pq_status prepare(const parameters *set, const void *target, pq_address pk, pq_address b,
+                         pq_address c, pq_address d)
+{
+    const pq_key *key = target;
+    expand_key(set, key->slots, pk);
+    hash_public_key(set, key->digest, pk);
+    return pq_finish(0, PQ_OK, 1, AT_FLOW);
 }
 
 pq_status pq_dsa_prepare_public(pq_scheme scheme, pq_handle *handle, pq_bytes public_key)
 {
-    const parameters *set = begin(scheme);
-    const pq_address pk = pq_input(public_key, set->public_key_bytes, PQ_PUBLIC_KEY_LENGTH);
-    pq_key key;
-    if (!pq_reserve(&key, scheme, PUBLIC_KEY, KEY_SLOTS(set), pk, public_key.size))
-        return pq_refuse();
-    hash_public_key(set, key.digest, pk);
-    expand_t1(set, key.slots, pk);
-    for (unsigned i = 0, sponge = next_sponge(0, 1); i < set->k; i++)
-        sponge = sample_row(set, key.slots, pk, i, sponge);
-    return pq_keep(handle, 0, PQ_OK, AT_FLOW);
+    FIND_SET(scheme);
+    REQUIRE(public_key.size == set->public_key_bytes, PQ_PUBLIC_KEY_LENGTH);
+    return pq_prepare(handle, scheme, PUBLIC_KEY, KEY_SLOTS(set), prepare, set, public_key);
 }

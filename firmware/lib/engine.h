@@ -37,15 +37,33 @@ enum {
 /* Transforms of the two directions go to different units where there are two. */
 enum { FORWARD = 0, INVERSE = PQ_TRANSFORMS - 1 };
 
-/* The sponge after `sponge`, in a round that starts at `first` if the engine has that many. */
-static inline unsigned next_sponge(unsigned sponge, unsigned first)
+/* Makes the next command run on `count` (1 to 31) consecutive polynomials. Add PQ_BY_ROWS to step
+ * a nonce's upper byte. */
+static inline void times(unsigned count)
 {
-    return sponge + 1 < PQ_SPONGES ? sponge + 1 : first < PQ_SPONGES ? first : 0;
+    PQ_QUEUE[2] = count;
 }
 
-static inline unsigned multiplier_for(unsigned row)
+/* Likewise, with the sponges or the multipliers taking turns. */
+static inline void spread(unsigned count)
 {
-    return row % PQ_MULTIPLIERS;
+    times(count + PQ_SPREAD_ALL);
+}
+
+/* Likewise, but sparing sponge 0, which is on the critical path. */
+static inline void spread_aside(unsigned count)
+{
+    times(count + PQ_SPREAD_OTHERS);
+}
+
+static inline pq_address address_of(const volatile void *pointer)
+{
+    return (uintptr_t)pointer - (uintptr_t)PQ_BYTES;
+}
+
+static inline bool in_byte_memory(const void *pointer)
+{
+    return address_of(pointer) < PQ_MEMORY_BYTES;
 }
 
 /* Waits until every command is complete, and returns the status register. */

@@ -13,43 +13,37 @@ typedef struct {
 _Static_assert(sizeof(record) == PREPARED_RECORD_BYTES, "the workspace has room for each");
 
 #define RECORDS ((volatile record *)(PQ_BYTES + AT_PREPARED))
-#define EACH_RECORD(r) (volatile record *r = RECORDS; r < RECORDS + PQ_PREPARED_KEYS; r++)
-#define ADDRESS(pointer) ((pq_address)((const volatile uint8_t *)(pointer) - PQ_BYTES))
+#define FOR_EACH_RECORD(r) for (volatile record *r = RECORDS; r < RECORDS + PQ_PREPARED_KEYS; r++)
 
-static volatile record *reserved;
+typedef struct {
+    pq_key key;
+    pq_flow *expand;
+    volatile record *record;
+    uint32_t type;
+    size_t size;
+} preparation;
 
-static uint32_t type_of(pq_scheme scheme, pq_key_kind kind)
+static pq_key key_in(volatile record *r, pq_slot first)
 {
-    return scheme << 8 | kind;
+    return (pq_key){first, address_of(r->digest), address_of(r->secret)};
 }
 
-static pq_key key_in(volatile record *r)
+pq_slot pq_first_prepared_slot(void)
 {
-    return (pq_key){r->first_slot, ADDRESS(r->digest), ADDRESS(r->secret)};
+    pq_slot first = PQ_SLOTS;
+    FOR_EACH_RECORD(r)
+        if (r->type && r->first_slot < first)
+            first = r->first_slot;
+    return first;
 }
 
-static void find_first_prepared(void)
-{
-    pq_call.first_prepared = PQ_SLOTS;
-    for EACH_RECORD(r)
-        if (r->type && r->first_slot < pq_call.first_prepared)
-            pq_call.first_prepared = r->first_slot;
-}
-
-bool pq_slots_free(pq_slot slots)
-{
-    find_first_prepared(); /* a zeroize may have dropped keys */
-    pq_require(slots <= pq_call.first_prepared, PQ_NO_SLOTS);
-    return pq_call.refusal == PQ_OK;
-}
-
-/* The highest place for `slots` polynomials; slot 0 stays free, as every call wipes it. */
+/* The highest place for `slots` polynomials, or 0: that slot is never free, as every call wipes it. */
 static pq_slot find_gap(pq_slot slots)
 {
     pq_slot end = PQ_SLOTS;
     for (bool moved = true; moved && end > slots;) {
         moved = false;
-        for EACH_RECORD(r)
+        FOR_EACH_RECORD(r)
             if (r->type && r->first_slot < end && r->first_slot + r->slots + slots > end) {
                 end = r->first_slot;
                 moved = true;
@@ -58,50 +52,49 @@ static pq_slot find_gap(pq_slot slots)
     return end > slots ? end - slots : 0;
 }
 
-bool pq_reserve(pq_key *key, pq_scheme scheme, pq_key_kind kind, pq_slot slots, pq_address encoded,
-                size_t size)
-{
-    pq_slot first = find_gap(slots);
-    reserved = NULL;
-    for EACH_RECORD(r)
-        if (!r->type && !reserved)
-            reserved = r;
-    pq_require(reserved && first, PQ_NO_SLOTS);
-    if (pq_call.refusal != PQ_OK)
-        return false;
-
-    reserved->type = type_of(scheme, kind);
-    reserved->first_slot = first;
-    reserved->slots = slots;
-    *key = key_in(reserved);
-    /* No scheme uses cSHAKE's padding, so the handle shares nothing with their hashes. */
-    pq_cmd_absorb_word(0, PQ_CSHAKE256, type_of(scheme, kind), 4);
-    pq_cmd_absorb(0, PQ_CSHAKE256, encoded, size, false);
-    pq_cmd_squeeze(0, PQ_CSHAKE256, ADDRESS(&reserved->handle), sizeof(pq_handle));
-    return true;
-}
-
 static void drop(volatile record *r, pq_slot first, pq_slot slots)
 {
-    pq_cmd_wipe(0, first, first + slots - 1, ADDRESS(r), sizeof *r);
+    pq_cmd_wipe(0, first, first + slots - 1, address_of(r), sizeof *r);
     pq_wait();
 }
 
-pq_status pq_keep(pq_handle *handle, uint32_t flags, pq_status failure, pq_address scratch_end)
+static pq_status name_and_expand(const parameters *set, const void *extra, pq_address encoded,
+                                 pq_address b, pq_address c, pq_address d)
 {
-    pq_slot first = reserved->first_slot, slots = reserved->slots;
-    pq_status status = pq_finish(flags, failure, 1, scratch_end);
+    const preparation *job = extra;
+    /* No scheme uses cSHAKE's padding, so the handle shares nothing with their hashes. */
+    pq_cmd_absorb_word(0, PQ_CSHAKE256, job->type, 4);
+    pq_cmd_absorb(0, PQ_CSHAKE256, encoded, job->size, false);
+    pq_cmd_squeeze(0, PQ_CSHAKE256, address_of(&job->record->handle), sizeof(pq_handle));
+    return job->expand(set, &job->key, encoded, b, c, d);
+}
+
+pq_status pq_prepare(pq_handle *handle, pq_scheme scheme, pq_key_kind kind, pq_slot slots,
+                     pq_flow *expand, const parameters *set, pq_bytes encoded)
+{
+    const pq_slot first = find_gap(slots);
+    volatile record *r = RECORDS;
+    while (r < RECORDS + PQ_PREPARED_KEYS && r->type)
+        r++;
+    REQUIRE(first && r < RECORDS + PQ_PREPARED_KEYS, PQ_NO_SLOTS);
+
+    const preparation job = {key_in(r, first), expand, r, scheme << 8 | kind, encoded.size};
+    r->first_slot = first;
+    r->slots = slots;
+    r->type = job.type;
+    pq_status status =
+        pq_run(name_and_expand, set, &job, 1, IN(encoded), NO_BUFFER, NO_BUFFER, NO_BUFFER);
     if (status == PQ_OK)
-        *handle = reserved->handle;
-    else /* after a zeroize the record is blank, and commands may have gone to any slot */
-        slots ? drop(reserved, first, slots) : drop(reserved, 0, PQ_SLOTS);
-    find_first_prepared();
+        *handle = r->handle;
+    else
+        drop(r, first, slots);
+    pq_make_ready();
     return status;
 }
 
 static volatile record *record_for(const pq_handle *handle)
 {
-    for EACH_RECORD(r) {
+    FOR_EACH_RECORD(r) {
         unsigned same = 0;
         while (same < 4 && r->handle.words[same] == handle->words[same])
             same++;
@@ -111,21 +104,22 @@ static volatile record *record_for(const pq_handle *handle)
     return NULL;
 }
 
-pq_key pq_find(const pq_handle *handle, pq_scheme scheme, pq_key_kind kind)
+bool pq_find(pq_key *key, const pq_handle *handle, pq_scheme scheme, pq_key_kind kind)
 {
     volatile record *r = record_for(handle);
-    uint32_t type = r ? r->type : 0;
-    pq_require(type >> 8 == scheme && type & kind, PQ_STALE_HANDLE);
-    return r ? key_in(r) : (pq_key){0};
+    if (!r)
+        return false;
+    const uint32_t type = r->type;
+    *key = key_in(r, r->first_slot);
+    return type >> 8 == scheme && type & kind;
 }
 
 pq_status pq_forget(const pq_handle *handle)
 {
-    pq_begin();
     volatile record *r = record_for(handle);
-    if (r)
-        drop(r, r->first_slot, r->slots);
-    find_first_prepared();
-    pq_call.completed_at = pq_cycles();
-    return r ? PQ_OK : PQ_STALE_HANDLE;
+    REQUIRE(r, PQ_STALE_HANDLE);
+    drop(r, r->first_slot, r->slots);
+    pq_make_ready();
+    pq_state.completed_at = pq_cycles();
+    return PQ_OK;
 }

@@ -13,15 +13,14 @@ typedef struct {
 
 typedef enum { PUBLIC_KEY = 1, SECRET_KEY = 2, EITHER_KEY = PUBLIC_KEY | SECRET_KEY } pq_key_kind;
 
-/* Finds room for a key of `slots` polynomials, whose `size` encoded bytes lie at `encoded`. The
- * flow then expands it into `key` and returns pq_keep(). On false, it returns pq_refuse(). */
-bool pq_reserve(pq_key *key, pq_scheme scheme, pq_key_kind kind, pq_slot slots, pq_address encoded,
-                size_t size);
+/* Finds room for `slots` polynomials, and has `expand` fill it: that flow gets the pq_key as
+ * `extra`, and `encoded` as its first buffer. If it fails, the key is wiped. */
+pq_status pq_prepare(pq_handle *handle, pq_scheme scheme, pq_key_kind kind, pq_slot slots,
+                     pq_flow *expand, const parameters *set, pq_bytes encoded);
 
-/* As pq_finish(), for the key last reserved; if it fails, the key is wiped. */
-pq_status pq_keep(pq_handle *handle, uint32_t flags, pq_status failure, pq_address scratch_end);
+/* Whether `handle` names a key of this scheme and kind. */
+bool pq_find(pq_key *key, const pq_handle *handle, pq_scheme scheme, pq_key_kind kind);
 
-/* The key that `handle` names. If there is none, the call will be refused. */
-pq_key pq_find(const pq_handle *handle, pq_scheme scheme, pq_key_kind kind);
+pq_slot pq_first_prepared_slot(void);
 
 #endif

@@ -15,10 +15,9 @@ static void absorb_key(unsigned purpose)
 
 pq_status pq_seed(pq_bytes entropy)
 {
+    REQUIRE(entropy.data && entropy.size >= LEAST_ENTROPY_BYTES, PQ_SEED_LENGTH);
+    pq_make_ready();
     pq_begin();
-    pq_require(entropy.size >= LEAST_ENTROPY_BYTES, PQ_SEED_LENGTH);
-    if (!pq_may_start(1))
-        return pq_refuse();
     absorb_key(SEEDING);
     pq_absorb(PQ_SHAKE256, entropy);
     pq_cmd_squeeze(0, PQ_SHAKE256, AT_GENERATOR_KEY, KEY_BYTES);
@@ -29,13 +28,12 @@ pq_status pq_seed(pq_bytes entropy)
     return status;
 }
 
-pq_address pq_draw(size_t size)
+bool pq_draw(size_t size)
 {
-    pq_require(SEEDED, PQ_UNSEEDED);
-    if (pq_call.refusal == PQ_OK) {
-        absorb_key(DRAWING);
-        pq_cmd_squeeze(0, PQ_SHAKE256, AT_RANDOM, size);
-        pq_cmd_squeeze(0, PQ_SHAKE256, AT_GENERATOR_KEY, KEY_BYTES);
-    }
-    return AT_RANDOM;
+    if (!SEEDED)
+        return false;
+    absorb_key(DRAWING);
+    pq_cmd_squeeze(0, PQ_SHAKE256, AT_RANDOM, size);
+    pq_cmd_squeeze(0, PQ_SHAKE256, AT_GENERATOR_KEY, KEY_BYTES);
+    return true;
 }

@@ -9,7 +9,7 @@ static size_t digest_left; /* of a SHA-3 function's fixed output */
 static pq_status end_step(void)
 {
     bool failed = pq_wait() & STATUS(ERROR);
-    pq_call.completed_at = pq_cycles();
+    pq_state.completed_at = pq_cycles();
     if (failed)
         pq_stream_end();
     return failed ? PQ_ENGINE_FAULT : PQ_OK;
@@ -19,7 +19,8 @@ pq_status pq_open_stream(pq_function function)
 {
     stream_function = function;
     digest_left = function == PQ_SHA3_256 ? 32 : function == PQ_SHA3_512 ? 64 : SIZE_MAX;
-    pq_call.stream = STREAM_WRITING;
+    pq_state.stream = STREAM_WRITING;
+    pq_state.ready_slots = 0;
     return end_step();
 }
 
@@ -39,11 +40,10 @@ pq_status pq_hash_begin(pq_function function, pq_bytes name, pq_bytes customizat
 {
     bool is_cshake = function == PQ_CSHAKE128 || function == PQ_CSHAKE256;
     bool customized = name.size || customization.size;
+    REQUIRE((unsigned)function <= PQ_CSHAKE256 && (is_cshake || !customized), PQ_BAD_ARGUMENT);
+    REQUIRE((name.size | customization.size) <= UINT32_MAX / 8, PQ_BAD_ARGUMENT);
+    pq_make_ready();
     pq_begin();
-    pq_require((unsigned)function <= PQ_CSHAKE256 && (is_cshake || !customized), PQ_BAD_ARGUMENT);
-    pq_require((name.size | customization.size) <= UINT32_MAX / 8, PQ_BAD_ARGUMENT);
-    if (!pq_may_start(1))
-        return pq_refuse();
 
     if (customized) { /* SP 800-185, Section 3.3 */
         absorb_encoded(function, function == PQ_CSHAKE128 ? 168 : 136);
@@ -60,24 +60,24 @@ pq_status pq_hash_begin(pq_function function, pq_bytes name, pq_bytes customizat
 
 pq_status pq_stream_write(pq_bytes piece)
 {
-    if (pq_call.stream != STREAM_WRITING)
-        return pq_call.stream == STREAM_CLOSED ? PQ_NO_STREAM : PQ_BAD_ARGUMENT;
+    if (pq_state.stream != STREAM_WRITING)
+        return pq_state.stream == STREAM_CLOSED ? PQ_NO_STREAM : PQ_BAD_ARGUMENT;
     pq_absorb(stream_function, piece);
     return end_step();
 }
 
 pq_status pq_stream_read(uint8_t *output, size_t size)
 {
-    if (pq_call.stream == STREAM_CLOSED)
+    if (pq_state.stream == STREAM_CLOSED)
         return PQ_NO_STREAM;
     if (size > digest_left)
         return PQ_BAD_ARGUMENT;
     if (digest_left != SIZE_MAX)
         digest_left -= size;
-    pq_call.stream = STREAM_READING;
+    pq_state.stream = STREAM_READING;
 
-    if (pq_in_byte_memory(output)) {
-        pq_cmd_squeeze(0, stream_function, output - PQ_BYTES, size);
+    if (in_byte_memory(output)) {
+        pq_cmd_squeeze(0, stream_function, address_of(output), size);
         return end_step();
     }
     while (size) {
@@ -94,5 +94,5 @@ pq_status pq_stream_read(uint8_t *output, size_t size)
 
 void pq_stream_end(void)
 {
-    pq_abandon_stream();
+    pq_make_ready();
 }

@@ -4,12 +4,13 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..commands import COMMAND
+from ..commands import REPEAT
 from ..config import EngineConfig
 from ..memory import PolyMemory
 from ..ports import ByteReader, byte_writer
 from ..wishbone import Wishbone
 from .registers import BYTES_OFFSET, QUEUE_OFFSET, SLOTS_OFFSET, WINDOW_BYTES
+from .repeater import REPEATED
 
 ADDRESS_BITS = (WINDOW_BYTES // 4 - 1).bit_length()
 
@@ -35,7 +36,7 @@ class BusPort(wiring.Component):
         super().__init__(
             {
                 "bus": In(Wishbone(address_bits=ADDRESS_BITS)),
-                "commands": Out(stream.Signature(COMMAND)),
+                "commands": Out(stream.Signature(REPEATED)),
                 "byte_read": Out(ByteReader(config)),
                 "byte_data": In(32),
                 "byte_write": Out(byte_writer(config)),
@@ -54,18 +55,18 @@ class BusPort(wiring.Component):
             return bus.adr[low:] == offset // 4 >> low
 
         in_bytes = within(BYTES_OFFSET, config.memory_bytes // 4)
-        in_queue = within(QUEUE_OFFSET, 2)
+        in_queue = within(QUEUE_OFFSET, 4)
         in_slots = within(SLOTS_OFFSET, config.slots * config.n)
 
         # Everything leaves from registers, which keeps the interconnect out of the engine's paths.
         # They are cleared between accesses, since keys pass through them.
         address, stored, lanes = Signal.like(bus.adr), Signal(32), Signal(4)
-        upper, loading = Signal(32), Signal()
+        upper, repeat, loading = Signal(32), Signal(REPEAT), Signal()
         starts = bus.cyc & bus.stb & ~bus.ack & ~loading & ~self.poke.valid
         queue_full = self.commands.valid & ~self.commands.ready
         byte_address = Cat(Const(0, 2), address)
         m.d.comb += [
-            self.commands.payload.eq(Cat(stored, upper)),
+            self.commands.payload.eq(Cat(stored, upper, repeat)),
             self.byte_read.request.payload.eq(byte_address),
             self.byte_write.p.address.eq(byte_address),
             self.byte_write.p.data.eq(stored),
@@ -82,18 +83,21 @@ class BusPort(wiring.Component):
             self.byte_write.valid.eq(0),
         ]
         with m.If(~queue_full):
-            m.d.sync += self.commands.valid.eq(0)
+            with m.If(self.commands.valid):
+                m.d.sync += [self.commands.valid.eq(0), repeat.eq(0)]
             with m.If(starts):
                 m.d.sync += [address.eq(bus.adr), stored.eq(bus.dat_w), lanes.eq(bus.sel)]
                 with m.If(bus.we):
                     m.d.sync += [
                         self.byte_write.valid.eq(in_bytes),
-                        self.commands.valid.eq(in_queue & ~bus.adr[0]),
+                        self.commands.valid.eq(in_queue & (bus.adr[:2] == 0)),
                         self.poke.valid.eq(in_slots),
                         bus.ack.eq(~in_slots),
                     ]
-                    with m.If(in_queue & bus.adr[0]):
+                    with m.If(in_queue & (bus.adr[:2] == 1)):
                         m.d.sync += upper.eq(bus.dat_w)
+                    with m.If(in_queue & (bus.adr[:2] == 2)):
+                        m.d.sync += repeat.eq(bus.dat_w)
                 with m.Else():
                     m.d.sync += [
                         self.byte_read.request.valid.eq(in_bytes),

@@ -12,6 +12,7 @@ from .busport import ADDRESS_BITS, BusPort
 from .decode import CommandDecoder
 from .queue import CommandQueue
 from .registers import csr_signature, unit_instances
+from .repeater import REPEATED, Repeater
 from .scoreboard import Scoreboard
 from .trace import TRACE
 from .units import Memories, make_units, may_conflict
@@ -23,7 +24,7 @@ INTAKE_DEPTH = 512  # more than any flow queues between waits, so firmware never
 class Engine(wiring.Component):
     """Commands give the same memory as if they ran one at a time, but units overlap them.
 
-    A command passes the intake, the decoder and the scoreboard into its unit's queue. `interrupt`
+    A command passes the intake, the repeater, the decoder and the scoreboard into its unit's queue. `interrupt`
     pulses when the engine falls idle.
     """
 
@@ -62,12 +63,13 @@ class Engine(wiring.Component):
         zeroize = delayed(m, control.zeroize, name="zeroize", reset_less=False)
         polynomials, byte_memory = self._memories.polynomials, self._memories.bytes
         port, wiper = BusPort(config, polynomials), Wiper(config)
-        intake = fifo.SyncFIFOBuffered(width=64, depth=INTAKE_DEPTH)
-        decoder, scoreboard = CommandDecoder(config), Scoreboard(config)
+        intake = fifo.SyncFIFOBuffered(width=REPEATED.size, depth=INTAKE_DEPTH)
+        repeater, decoder, scoreboard = Repeater(config), CommandDecoder(config), Scoreboard(config)
         m.submodules.polynomials = polynomials
         m.submodules.byte_memory = byte_memory
         m.submodules.port = port
         m.submodules.intake = ResetInserter(zeroize)(intake)
+        m.submodules.repeater = ResetInserter(zeroize)(repeater)
         m.submodules.command_decoder = ResetInserter(zeroize)(decoder)
         m.submodules.scoreboard = ResetInserter(zeroize)(scoreboard)
         m.submodules.wiper = ResetInserter(zeroize)(wiper)
@@ -77,7 +79,10 @@ class Engine(wiring.Component):
         wiring.connect(m, port.peek, polynomials.peek)
         wiring.connect(m, port.poke, polynomials.poke)
         wiring.connect(m, wiper.rows, polynomials.clear)
+        wiring.connect(m, repeater.o, decoder.i)
         wiping = wiper.wipe.active
+        # Every round of turns starts afresh on waking, so that timing does not depend on history.
+        restart = delayed(m, port.commands.valid & ~status.busy, name="restart", reset_less=False)
         m.d.comb += [
             self.trace.command.eq(scoreboard.entry.command),
             port.peeked.eq(polynomials.peeked),
@@ -87,15 +92,19 @@ class Engine(wiring.Component):
             intake.w_data.eq(port.commands.payload),
             intake.w_en.eq(port.commands.valid),
             port.commands.ready.eq(intake.w_rdy),
-            decoder.i.payload.eq(intake.r_data),
-            decoder.i.valid.eq(intake.r_rdy),
-            intake.r_en.eq(decoder.i.ready),
+            repeater.i.payload.eq(intake.r_data),
+            repeater.i.valid.eq(intake.r_rdy),
+            intake.r_en.eq(repeater.i.ready),
+            repeater.length.eq(decoder.length),
+            repeater.restart.eq(restart),
+            polynomials.restart.eq(restart),
+            byte_memory.restart.eq(restart),
         ]
 
         working = self._attach_units(m, scoreboard, wiper, zeroize)
         refused = self._dispatch(m, decoder, scoreboard, wiper, working)
 
-        queued = port.commands.valid | (intake.level != 0) | decoder.o.valid
+        queued = port.commands.valid | (intake.level != 0) | repeater.o.valid | decoder.o.valid
         busy = queued | working | wiping | control.zeroize | zeroize
         cycles = self.csr.engine.cycles.count
         m.d.sync += [
@@ -167,7 +176,6 @@ class Engine(wiring.Component):
                 events.started.eq(unit.command.valid & unit.command.ready),
                 events.dropped.eq(queue.skipping),
                 events.retired.eq(unit.retire),
-                events.busy.eq(unit.busy),
             ]
             m.d.sync += [
                 bank.status.busy.eq(unit.busy),

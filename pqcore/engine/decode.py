@@ -5,7 +5,18 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arithmetic.modular import choose
-from ..commands import COMMAND, DEFINITIONS, Combine, Distribution, Function, Kind, Op, Rounding
+from ..commands import (
+    COMMAND,
+    DEFINITIONS,
+    Combine,
+    Distribution,
+    Function,
+    Kind,
+    Op,
+    Rounding,
+    has_field,
+    is_any,
+)
 from ..config import EngineConfig
 from ..ports import WORD_BYTES
 from ..rings import DSA_RING, KEM_RING
@@ -50,8 +61,12 @@ def decoded_layout(config: EngineConfig) -> data.StructLayout:
 
 
 class CommandDecoder(wiring.Component):
-    """Takes a command only with its result, at least two cycles after it was offered."""
+    """Takes a command only with its result, at least two cycles after it was offered.
 
+    By then `length` is the number of bytes that the command covers.
+    """
+
+    length: Signal
     i: stream.Interface
     o: stream.Interface
 
@@ -60,6 +75,7 @@ class CommandDecoder(wiring.Component):
         super().__init__(
             {
                 "i": In(stream.Signature(COMMAND)),
+                "length": Out(COMMAND["length"].shape),
                 "o": Out(stream.Signature(decoded_layout(config))),
             }
         )
@@ -70,7 +86,7 @@ class CommandDecoder(wiring.Component):
 
         # First cycle: the fields, and how much each operand covers.
         prepared, fields_legal = Signal(), Signal()
-        slots, length = Signal.like(command.terms), Signal.like(command.length)
+        slots, length = Signal.like(command.terms), self.length
         has = {name: Signal(name=f"has_{name}") for name in OPERANDS}
         m.d.sync += [
             prepared.eq(self.i.valid & ~self.i.ready),
@@ -121,10 +137,10 @@ class CommandDecoder(wiring.Component):
         return m
 
     def _is(self, *ops: Op) -> Value:
-        return Const(sum(1 << op for op in ops), 32).bit_select(self.i.p.op, 1)
+        return is_any(self.i.p.op, ops)
 
     def _has(self, field: str) -> Value:
-        return self._is(*(op for op, d in DEFINITIONS.items() if field in d.fields))
+        return has_field(self.i.p.op, field)
 
     def _length(self) -> Value:
         """Bytes at `address`, and at `source`."""

@@ -4,10 +4,10 @@ from amaranth.lib import data
 
 from ..commands import COMMAND
 
-MOST_UNITS = 12  # so that the events fill one 64-bit word
+MOST_UNITS = 16  # so that the events fill one 64-bit word
 
-# For one unit in one cycle: four pulses, each in the order of its commands, and a level.
-UNIT_EVENTS = data.StructLayout({"queued": 1, "started": 1, "dropped": 1, "retired": 1, "busy": 1})
+# For one unit in one cycle: four pulses, each in the order of its commands.
+UNIT_EVENTS = data.StructLayout({"queued": 1, "started": 1, "dropped": 1, "retired": 1})
 
 # `command` is the one being queued.
 TRACE = data.StructLayout({"command": COMMAND, "units": data.ArrayLayout(UNIT_EVENTS, MOST_UNITS)})

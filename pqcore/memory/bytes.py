@@ -16,13 +16,15 @@ WORD_BITS = 8 * WORD_BYTES
 class ByteMemory(wiring.Component):
     """Even and odd words lie in two RAMs, so that any eight bytes are one access to each.
 
-    One reader and one writer are served each cycle, lowest index first. While `wiping`, readers
-    get zeros; `bus_data` is the low half of what they would have had.
+    One reader and one writer are served each cycle, lowest index first; but the readers after
+    reader 0 take turns, from the first again on `restart`, since a hash or an unpacking can ask for
+    most cycles. While `wiping`, readers get zeros; `bus_data` is the low half of the true word.
     """
 
     readers: list[wiring.PureInterface]
     writers: list[stream.Interface]
     wiping: Signal
+    restart: Signal
     bus_data: Signal
 
     def __init__(self, config: EngineConfig, *, readers: int, writers: int) -> None:
@@ -32,6 +34,7 @@ class ByteMemory(wiring.Component):
                 "readers": In(ByteReader(config)).array(readers),
                 "writers": In(byte_writer(config)).array(writers),
                 "wiping": In(1),
+                "restart": In(1),
                 "bus_data": Out(32),
             }
         )
@@ -43,7 +46,8 @@ class ByteMemory(wiring.Component):
         m.submodules.odd = odd = memory.Memory(shape=WORD_BITS, depth=depth, init=[])
 
         requests = [reader.request for reader in self.readers]
-        address = _serve_first(m, requests, name="read_address")
+        self._take_turns(m, requests)
+        address = _served(m, requests, name="read_address")
         reads = [ram.read_port() for ram in (even, odd)]
         m.d.comb += [port.addr.eq(row) for port, row in zip(reads, _rows(address), strict=True)]
         pair = delayed(m, Cat(port.data for port in reads), name="pair")
@@ -56,7 +60,9 @@ class ByteMemory(wiring.Component):
             valid = delayed(m, taken, BYTE_READ_LATENCY, name=f"valid{index}", reset_less=False)
             m.d.comb += [reader.valid.eq(valid), reader.data.eq(shown)]
 
-        write = _serve_first(m, self.writers, name="write")
+        for index, writer in enumerate(self.writers):
+            m.d.comb += writer.ready.eq(~Cat(other.valid for other in self.writers[:index]).any())
+        write = _served(m, self.writers, name="write")
         rotated = window(
             m, Cat(write.data, write.data), (-write.address[:3])[:3], step=8, width=WORD_BITS
         )
@@ -71,18 +77,34 @@ class ByteMemory(wiring.Component):
             ]
         return m
 
+    def _take_turns(self, m: Module, requests: Sequence[stream.Interface]) -> None:
+        bus, *units = requests
+        passed = Signal(len(units))  # those up to the one last served
+        m.d.comb += bus.ready.eq(1)
+        for index, request in enumerate(units):
+            ahead = [
+                other.valid
+                & (passed[index] | ~passed[i] if i < index else passed[index] & ~passed[i])
+                for i, other in enumerate(units)
+                if i != index
+            ]
+            m.d.comb += request.ready.eq(~bus.valid & ~Cat(ahead).any())
+            with m.If(request.valid & request.ready):
+                m.d.sync += passed.eq((2 << index) - 1)
+        with m.If(self.restart):
+            m.d.sync += passed.eq(0)
+
 
 def _rows(address: Value) -> tuple[Value, Value]:
     """The rows of the even and the odd RAM that hold the eight bytes from `address`."""
     return address[4:] + address[3], address[4:]
 
 
-def _serve_first(m: Module, clients: Sequence[stream.Interface], *, name: str) -> Signal:
-    """The first valid client's payload, a cycle later; zero if there was none."""
+def _served(m: Module, clients: Sequence[stream.Interface], *, name: str) -> Signal:
+    """The served client's payload, a cycle later; zero if there was none."""
     served = Signal.like(clients[0].payload, name=name)
     chosen: Value | int = 0
-    for index, client in enumerate(clients):
-        m.d.comb += client.ready.eq(~Cat(other.valid for other in clients[:index]).any())
+    for client in clients:
         chosen |= Mux(client.valid & client.ready, client.payload, 0)
     m.d.sync += served.eq(chosen)
     return served

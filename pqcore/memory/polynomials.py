@@ -15,7 +15,8 @@ class PolyMemory(wiring.Component):
     """Word k of every row lies in bank k, and a request ripples through the banks, one a cycle.
 
     Port i may start a row when the cycle count modulo BANKS is `turns[i]`. Ports with different
-    turns are never in the same bank, so no unit's timing depends on another's.
+    turns are never in the same bank, so no unit's timing depends on another's. `restart` zeroes
+    the count, and needs every port to be idle.
 
     `peek` and `poke` reach one coefficient, numbered slot * n + index, in a turn that port 0 does
     not use; `peeked` comes with `peek.ready`. While `wiping`, reads give zero and the only writes
@@ -28,6 +29,7 @@ class PolyMemory(wiring.Component):
     peeked: Signal
     poke: stream.Interface
     wiping: Signal
+    restart: Signal
     clear: stream.Interface
 
     def __init__(
@@ -47,6 +49,7 @@ class PolyMemory(wiring.Component):
                 "peeked": Out(config.coefficient_bits),
                 "poke": In(stream.Signature(poke)),
                 "wiping": In(1),
+                "restart": In(1),
                 "clear": In(stream.Signature(range(self._rows), always_ready=True)),
             }
         )
@@ -55,7 +58,7 @@ class PolyMemory(wiring.Component):
         m = Module()
         config = self.config
         phase = Signal(BANKS, init=1)  # one-hot
-        m.d.sync += phase.eq(phase.rotate_left(1))
+        m.d.sync += phase.eq(Mux(self.restart, phase.init, phase.rotate_left(1)))
         for ports, turns in ((self.readers, self.read_turns), (self.writers, self.write_turns)):
             m.d.comb += [port.turn.eq(phase[turn]) for port, turn in zip(ports, turns, strict=True)]
 
@@ -100,7 +103,7 @@ class PolyMemory(wiring.Component):
             bank = Signal(range(BANKS), init=start, name=f"bank{index}")
             shown = (live | peeking if port is first else live) & ~self.wiping
             m.d.sync += [
-                bank.eq(bank + 1),
+                bank.eq(Mux(self.restart, start, bank + 1)),
                 port.valid.eq(live & ~self.wiping),
                 port.data.eq(Mux(shown, choose(bank, words), 0)),
             ]
