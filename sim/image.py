@@ -49,6 +49,10 @@ class Image:
         return self.sdk / "csr.csv"
 
 
+def _ignore(step: str) -> None:
+    pass
+
+
 def build_image(
     build: Build,
     *,
@@ -64,12 +68,14 @@ def build_image(
     """
     if trace is not None and trace.suffix not in _TRACE_FLAGS:
         raise ValueError(f"a trace's name must end in {' or '.join(_TRACE_FLAGS)}: {trace}")
-    report = progress or (lambda step: None)
+    report = progress or _ignore
     design = _design(build, report)
     # The firmware comes first, as its errors show in seconds.
     program = _firmware(design, build, application, report)
-    model = _model(design, [_TRACE_FLAGS[trace.suffix]] if trace else [], report)
-    return Image(model / "Vsim", design / "sdk", program, uart, trace and trace.resolve())
+    model = compile_model(
+        design / "gateware", [_TRACE_FLAGS[trace.suffix]] if trace else [], report
+    )
+    return Image(model, design / "sdk", program, uart, trace and trace.resolve())
 
 
 def _contents(paths: Iterable[Path]) -> Iterator[str | bytes]:
@@ -93,8 +99,11 @@ def _design(build: Build, report: Callable[[str], object]) -> Path:
     return cached("design", [*arguments, *versions, *_contents(sources)], make)
 
 
-def _model(design: Path, trace_flags: list[str], report: Callable[[str], object]) -> Path:
-    sources = [*sorted((design / "gateware").glob("*.v")), _HERE / "harness.cpp"]
+def compile_model(
+    gateware: Path, trace_flags: Sequence[str] = (), report: Callable[[str], object] = _ignore
+) -> Path:
+    """The simulator's executable for a folder of Verilog."""
+    sources = [*sorted(gateware.glob("*.v")), _HERE / "harness.cpp"]
     flags = [*_VERILATOR_FLAGS, *trace_flags]
 
     def make(folder: Path) -> None:
@@ -108,7 +117,7 @@ def _model(design: Path, trace_flags: list[str], report: Callable[[str], object]
         shutil.rmtree(work)
 
     versions = [run_tool(tool, "--version") for tool in ("verilator", "g++")]
-    return cached("model", [*flags, *versions, *_contents(sources)], make)
+    return cached("model", [*flags, *versions, *_contents(sources)], make) / "Vsim"
 
 
 def _firmware(

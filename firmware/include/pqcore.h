@@ -31,6 +31,10 @@ typedef struct {
 /* Wipes the whole engine, the generator included, and frees all buffers. Call it first. */
 void pq_init(void);
 
+/* Tests every memory bank at full width, and each scheme on a known answer, which between them use
+ * every multiplier. Returns PQ_OK or a PQ_FAULTY_* status. Call it straight after pq_init(). */
+pq_status pq_self_test(void);
+
 /* Mixes at least 32 bytes of entropy into the SHAKE256 generator. */
 pq_status pq_seed(pq_bytes entropy);
 

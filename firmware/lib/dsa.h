@@ -55,13 +55,19 @@ static inline pq_address hints_in(const parameters *set, pq_address signature)
     return signature + set->signature_bytes - set->omega - set->k;
 }
 
-/* Rows `first` up to `end` of ExpandA (Algorithm 32), `stride` slots apart. */
+/* A row of ExpandA (Algorithm 32), when repeated l times. */
+static inline void sample_row(pq_slot slot, pq_address rho, unsigned row)
+{
+    pq_cmd_sample(0, slot, PQ_UNIFORM_DSA, PQ_SHAKE128, rho, 4, row << 8, 2);
+}
+
+/* Rows `first` up to `end`, `stride` slots apart. */
 static inline void sample_rows(pq_slot matrix, unsigned stride, pq_address rho, unsigned l,
                                unsigned first, unsigned end)
 {
     for (unsigned i = first; i < end; i++) {
         spread(l);
-        pq_cmd_sample(0, matrix + i * stride, PQ_UNIFORM_DSA, PQ_SHAKE128, rho, 4, i << 8, 2);
+        sample_row(matrix + i * stride, rho, i);
     }
 }
 

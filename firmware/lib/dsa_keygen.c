@@ -39,9 +39,13 @@ static pq_status keygen(const parameters *set, const void *unused, pq_address pk
                         t0 + i * PACKED_BYTES(T0_WIDTH), T0_WIDTH, T0_WIDTH - 1);
     }
 
-    pq_cmd_absorb(0, H, rho, SEED_BYTES, false); /* tr = H(pk), as each polynomial is packed */
-    times(k);
-    pq_cmd_absorb(0, H, t1, PACKED_BYTES(T1_WIDTH), false);
+    /* tr = H(pk), as each polynomial is packed. A piece stops short of its polynomial's end, so
+     * that it shares no granule with the next one, and does not wait for it. */
+    const unsigned lag = PQ_GRANULE_BYTES, size = PACKED_BYTES(T1_WIDTH);
+    pq_cmd_absorb(0, H, pk, SEED_BYTES + size - lag, false);
+    times(k - 1);
+    pq_cmd_absorb(0, H, t1 + size - lag, size, false);
+    pq_cmd_absorb(0, H, t1 + k * size - lag, lag, false);
     pq_cmd_squeeze(0, H, sk + SK_TR, DIGEST_BYTES);
 
     pq_status status = pq_finish(0, PQ_OK, a, AT_COMMITMENT_HASH);

@@ -50,13 +50,15 @@ static inline pq_slot y_hat_of(const parameters *set, unsigned attempt)
     return Y_HATS(set) + attempt % BUFFERS * set->l;
 }
 
-/* Algorithm 25 for s1 and s2. A coefficient beyond eta sets OUT_OF_RANGE. */
-static inline void expand_s(const parameters *set, pq_slot key, pq_address sk)
+/* Algorithm 25 for part of s1 || s2. A coefficient beyond eta sets OUT_OF_RANGE. */
+static inline void expand_s(const parameters *set, pq_slot key, pq_address sk, unsigned first,
+                            unsigned count)
 {
-    times(set->l + set->k);
-    pq_cmd_unpack_centred(0, RING, key, sk + SK_S1, set->eta_width, log_eta(set));
-    times(set->l + set->k);
-    pq_cmd_ntt(FORWARD, RING, key, key);
+    const pq_address packed = sk + SK_S1 + first * PACKED_BYTES(set->eta_width);
+    times(count);
+    pq_cmd_unpack_centred(0, RING, key + first, packed, set->eta_width, log_eta(set));
+    times(count);
+    pq_cmd_ntt(FORWARD, RING, key + first, key + first);
 }
 
 static inline void expand_t0(const parameters *set, pq_slot key, pq_address sk)
@@ -70,16 +72,12 @@ static inline void expand_t0(const parameters *set, pq_slot key, pq_address sk)
     pq_cmd_ntt(FORWARD, RING, t0, t0);
 }
 
-/* Line 11: y, by Algorithm 34. Only the first attempt's may have sponge 0, which hashes w1. */
-static void sample_mask(const parameters *set, unsigned attempt)
+/* Line 11: y by Algorithm 34, and y-hat. After the first two attempts sponge 0 is hashing w1. */
+static void draw_mask(const parameters *set, unsigned attempt)
 {
     const pq_distribution range = set->log_gamma1 == 17 ? PQ_MASK_17 : PQ_MASK_19;
-    (attempt ? spread_aside : spread)(set->l);
+    (attempt < 2 ? spread : spread_aside)(set->l);
     pq_cmd_sample(0, y_of(set, attempt), range, H, AT_PRIVATE_SEED, 8, attempt * set->l, 2);
-}
-
-static void transform_mask(const parameters *set, unsigned attempt)
-{
     times(set->l);
     pq_cmd_ntt(FORWARD, RING, y_hat_of(set, attempt), y_of(set, attempt));
 }
@@ -176,15 +174,12 @@ static uint32_t try_attempts(const parameters *set, pq_slot key, pq_address sign
 {
     multiply_mask(set, key, 0);
     if (PIPELINED) {
-        sample_mask(set, 1);
-        sample_mask(set, 2);
+        draw_mask(set, 1);
+        multiply_mask(set, key, 1);
     }
     commit(set, 0);
-    if (PIPELINED) {
-        transform_mask(set, 1);
-        multiply_mask(set, key, 1);
-        transform_mask(set, 2);
-    }
+    if (PIPELINED)
+        draw_mask(set, 2);
     transform_challenge(0);
 
     for (unsigned attempt = 0;; attempt++) {
@@ -194,8 +189,7 @@ static uint32_t try_attempts(const parameters *set, pq_slot key, pq_address sign
         check_response(set, attempt);
         if (PIPELINED) {
             multiply_mask(set, key, attempt + 2);
-            sample_mask(set, attempt + 3);
-            transform_mask(set, attempt + 3);
+            draw_mask(set, attempt + 3);
             transform_challenge(attempt + 1);
         }
 
@@ -210,8 +204,7 @@ static uint32_t try_attempts(const parameters *set, pq_slot key, pq_address sign
         pq_engine_control_write(CONTROL(CLEAR_FLAGS));
 
         if (!PIPELINED) {
-            sample_mask(set, attempt + 1);
-            transform_mask(set, attempt + 1);
+            draw_mask(set, attempt + 1);
             multiply_mask(set, key, attempt + 1);
             commit(set, attempt + 1);
             transform_challenge(attempt + 1);
@@ -229,18 +222,19 @@ static pq_status sign(const parameters *set, const void *extra, pq_address sk, p
     const pq_slot a = key.slots + KEY_SECRET_SLOTS(set);
 
     if (!job->prepared) {
-        sample_rows(a, l, sk, l, 0, 2);
-        expand_s(set, key.slots, sk);
+        spread_aside(l); /* work for the other units, until there is a mask */
+        sample_row(a, sk, 0);
+        expand_s(set, key.slots, sk, 0, l);
     }
     pq_dsa_represent(key.digest, job->message); /* lines 6 and 7 */
     pq_cmd_absorb(0, H, key.secret, SEED_BYTES, false);
     pq_cmd_absorb(0, H, rnd, SEED_BYTES, false);
     pq_cmd_absorb(0, H, AT_MU, DIGEST_BYTES, false);
     pq_cmd_squeeze(0, H, AT_PRIVATE_SEED, DIGEST_BYTES);
-    sample_mask(set, 0);
-    transform_mask(set, 0);
+    draw_mask(set, 0);
     if (!job->prepared) {
-        sample_rows(a, l, sk, l, 2, set->k);
+        sample_rows(a, l, sk, l, 1, set->k);
+        expand_s(set, key.slots, sk, l, set->k);
         expand_t0(set, key.slots, sk);
     }
 
@@ -279,7 +273,7 @@ static pq_status prepare(const parameters *set, const void *target, pq_address s
                          pq_address c, pq_address d)
 {
     const pq_key *key = target;
-    expand_s(set, key->slots, sk);
+    expand_s(set, key->slots, sk, 0, set->l + set->k);
     expand_t0(set, key->slots, sk);
     sample_rows(key->slots + KEY_SECRET_SLOTS(set), set->l, sk, set->l, 0, set->k);
     pq_cmd_copy(0, key->digest, sk + SK_TR, DIGEST_BYTES);

@@ -56,10 +56,13 @@ static reply_header *answer_in_ram(parsed_request *request, size_t request_size)
     return reply;
 }
 
-static reply_header *answer(size_t size)
+/* A device that is faulty only says what it is, and why it will not work. */
+static reply_header *answer(size_t size, pq_status health)
 {
     parsed_request request;
     pq_status status = request_parse(&request, pq_alloc(size), size);
+    if (status == PQ_OK && request.header.operation != OPERATION_INFO)
+        status = health;
     if (status != PQ_OK)
         return refuse(status);
     if (request.header.flags & FLAG_IN_RAM)
@@ -70,11 +73,13 @@ static reply_header *answer(size_t size)
 int main(void)
 {
     pq_init();
+    const pq_status health = pq_self_test();
+    const unsigned waiting = health == PQ_OK ? LED_READY : LED_FAILED;
     for (;;) {
-        leds_show(LED_READY);
+        leds_show(waiting);
         size_t size = link_receive();
-        leds_show(LED_READY | LED_BUSY);
-        const reply_header *reply = answer(size);
+        leds_show(waiting | LED_BUSY);
+        const reply_header *reply = answer(size, health);
         link_reply((const uint8_t *)reply, reply_size(reply));
         pq_release(link_mailbox());
     }

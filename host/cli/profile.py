@@ -30,6 +30,7 @@ def profile(
 ) -> None:
     """Show where one operation's cycles go, in the simulator, on fresh inputs."""
     from ..bench.trials import TRIALS
+    from ..engine import EngineView
     from ..profile.export import save_picture, save_trace
     from ..profile.recording import record
 
@@ -45,10 +46,9 @@ def profile(
         device = Device(link)
         trial = trials[operation](device, scheme)
         trial.call(trial.key)  # as in the benchmark, the instruction cache has seen the flow
-        build = Build(profile, tuple(families(schemes)))
-        recording = record(
-            build, link.transport.simulator, link, device, lambda: trial.call(trial.key)
-        )
+        simulator, build = link.transport.simulator, Build(profile, tuple(families(schemes)))
+        engine = EngineView(link, build.config, simulator.image.csr_csv)
+        recording = record(engine, simulator, device, lambda: trial.call(trial.key))
 
     if commands:
         output.print(f"{'queued':>7}{'started':>8}{'ended':>7}  unit")

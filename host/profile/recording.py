@@ -1,19 +1,17 @@
 """Runs one call in the simulator, and collects the engine's counters and command trace."""
 
-import csv
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from pqcore.commands import disassemble
-from pqcore.engine.registers import ENGINE_BANK, unit_instances
+from pqcore.engine.registers import unit_instances
 from pqcore.engine.trace import TRACE
 from pqcore.sim.simulator import Simulator
-from pqcore.soc.profiles import Build
 
 from ..client import Timing
 from ..device import Device
-from ..link import Link
+from ..engine import EngineView
 
 
 @dataclass(frozen=True)
@@ -44,20 +42,14 @@ class Recording:
 
 
 def record(
-    build: Build, simulator: Simulator, link: Link, device: Device, call: Callable[[], object]
+    engine: EngineView, simulator: Simulator, device: Device, call: Callable[[], object]
 ) -> Recording:
-    with simulator.image.csr_csv.open() as file:
-        rows = (row for row in csv.reader(file) if row[0] == "csr_register")
-        addresses = {name: int(address, 0) for _, name, address, *_ in rows}
-    (control,) = (register for register in ENGINE_BANK if register.name == "control")
-    clear = 1 << [field.name for field in control.fields].index("clear_counters")
-    units = list(unit_instances(build.config))
-
-    link.write_words(addresses["pq_engine_control"], [clear])
+    units = list(unit_instances(engine.config))
+    engine.control("clear_counters")
     with simulator.recording() as changes:
         call()
     busy, stalled = (
-        {unit: link.read_words(addresses[f"pq_{unit}_{counter}"], 1)[0] for unit in units}
+        {unit: engine.read_register(unit, counter)["count"] for unit in units}
         for counter in ("busy_cycles", "stalled_cycles")
     )
     timing = device.last_timing
