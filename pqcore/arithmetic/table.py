@@ -14,9 +14,10 @@ def lookup(m: Module, index: Value, entries: Sequence[int], *, name: str) -> Sig
             entries = [entry for place, entry in enumerate(entries) if not place >> bit & 1]
             del bits[bit]
     result = Signal(range(min(entries), max(entries) + 1), name=name, reset_less=True)
-    m.submodules[f"{name}_table"] = table = memory.Memory(
+    table: memory.Memory = memory.Memory(
         shape=result.shape(), depth=len(entries), init=entries, attrs={"rom_style": "logic"}
     )
+    m.submodules[f"{name}_table"] = table
     read = table.read_port(domain="comb")
     m.d.comb += read.addr.eq(Cat(*bits))
     m.d.sync += result.eq(read.data)

@@ -29,7 +29,7 @@ class ByteUnit(wiring.Component):
     command: stream.Interface
     retire: Signal
     busy: Signal
-    wipe: wiring.PureInterface
+    wipe: Any
     byte_read: Any
     byte_write: stream.Interface
     differs: Signal

@@ -31,7 +31,7 @@ class Decoder(wiring.Component):
     command: stream.Interface
     retire: Signal
     busy: Signal
-    wipe: wiring.PureInterface
+    wipe: Any
     byte_read: Any
     row_write: Any
     out_of_range: Signal

@@ -35,7 +35,7 @@ class Encoder(wiring.Component):
     command: stream.Interface
     retire: Signal
     busy: Signal
-    wipe: wiring.PureInterface
+    wipe: Any
     row_read_a: Any
     row_read_b: Any
     byte_write: stream.Interface

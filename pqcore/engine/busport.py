@@ -1,5 +1,7 @@
 """The engine's Wishbone window: byte memory, the command queue and polynomial memory."""
 
+from typing import Any
+
 from amaranth.hdl import Cat, Const, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -22,9 +24,9 @@ class BusPort(wiring.Component):
     stores do nothing.
     """
 
-    bus: wiring.PureInterface
+    bus: Any
     commands: stream.Interface
-    byte_read: wiring.PureInterface
+    byte_read: Any
     byte_data: Signal
     byte_write: stream.Interface
     peek: stream.Interface

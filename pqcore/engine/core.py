@@ -1,5 +1,7 @@
 """The whole coprocessor, behind one Wishbone window and a set of register ports."""
 
+from typing import Any
+
 from amaranth.hdl import Cat, Module, ResetInserter, Signal, Value
 from amaranth.lib import data, fifo, wiring
 from amaranth.lib.wiring import In, Out
@@ -24,12 +26,12 @@ INTAKE_DEPTH = 512  # more than any flow queues between waits, so firmware never
 class Engine(wiring.Component):
     """Commands give the same memory as if they ran one at a time, but units overlap them.
 
-    A command passes the intake, the repeater, the decoder and the scoreboard into its unit's queue. `interrupt`
-    pulses when the engine falls idle.
+    A command passes the intake, the repeater, the decoder and the scoreboard into its unit's queue.
+    `interrupt` pulses when the engine falls idle.
     """
 
-    bus: wiring.PureInterface
-    csr: wiring.PureInterface
+    bus: Any
+    csr: Any
     interrupt: Signal
     trace: data.View
 
@@ -63,7 +65,7 @@ class Engine(wiring.Component):
         zeroize = delayed(m, control.zeroize, name="zeroize", reset_less=False)
         polynomials, byte_memory = self._memories.polynomials, self._memories.bytes
         port, wiper = BusPort(config, polynomials), Wiper(config)
-        intake = fifo.SyncFIFOBuffered(width=REPEATED.size, depth=INTAKE_DEPTH)
+        intake: Any = fifo.SyncFIFOBuffered(width=REPEATED.size, depth=INTAKE_DEPTH)
         repeater, decoder, scoreboard = Repeater(config), CommandDecoder(config), Scoreboard(config)
         m.submodules.polynomials = polynomials
         m.submodules.byte_memory = byte_memory

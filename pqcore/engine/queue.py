@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from amaranth.hdl import Cat, Module, ResetInserter, Signal
+from amaranth.hdl import Cat, Module, ResetInserter, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -69,7 +69,7 @@ class CommandQueue(wiring.Component):
             }
         )
 
-    def _kept(self, entry: data.View) -> Cat:
+    def _kept(self, entry: data.View) -> Value:
         """The bits of an entry that this queue has any use for."""
         names = {name for d in DEFINITIONS.values() if d.kind is self.kind for name in d.fields}
         fields = [COMMAND[name] for name in names | set(COMMON_FIELDS) - {"unit"}]

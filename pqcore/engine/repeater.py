@@ -1,5 +1,7 @@
 """Expands a repeated command, so that firmware issues a vector of polynomials at once."""
 
+from typing import Any
+
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -35,7 +37,8 @@ class Repeater(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        command, repeat = Signal(COMMAND), Signal(REPEAT)
+        command: Any = Signal(COMMAND)
+        repeat: Any = Signal(REPEAT)
         taken = self.o.valid & self.o.ready
         m.d.comb += [self.i.ready.eq(~self.o.valid), self.o.payload.eq(command)]
 

@@ -95,9 +95,10 @@ class Scoreboard(wiring.Component):
 
     def _table(self, m: Module, name: str, resource: Signal, update: Value) -> data.View:
         """Every unit's old ticket for `resource`, a cycle later; `update` stores this command's."""
-        m.submodules[name] = table = memory.Memory(
+        table: memory.Memory = memory.Memory(
             shape=self.issued.shape().size, depth=1 << len(resource), init=[]
         )
+        m.submodules[name] = table
         read, write = table.read_port(), table.write_port(granularity=TICKET_BITS)
         m.d.comb += [
             read.addr.eq(resource),

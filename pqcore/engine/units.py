@@ -1,6 +1,7 @@
 """Builds an engine's units and connects them to the memories."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from amaranth.hdl import Module
 from amaranth.lib import wiring
@@ -14,7 +15,9 @@ from ..ntt import TransformUnit
 from ..sponge import SpongeUnit
 from .registers import unit_instances
 
-UNIT_TYPES = {
+Unit = SpongeUnit | TransformUnit | MultiplierUnit | Decoder | Encoder | ByteUnit
+
+UNIT_TYPES: dict[Kind, type[Unit]] = {
     Kind.SPONGE: SpongeUnit,
     Kind.TRANSFORM: TransformUnit,
     Kind.MULTIPLIER: MultiplierUnit,
@@ -24,11 +27,11 @@ UNIT_TYPES = {
 }
 
 
-def make_units(config: EngineConfig) -> dict[str, wiring.Component]:
+def make_units(config: EngineConfig) -> dict[str, Unit]:
     return {name: UNIT_TYPES[kind](config) for name, (kind, _) in unit_instances(config).items()}
 
 
-def ports_of(units: Sequence[wiring.Component], prefix: str) -> list[wiring.PureInterface]:
+def ports_of(units: Sequence[wiring.Component], prefix: str) -> list[Any]:
     return [
         getattr(unit, name)
         for unit in units

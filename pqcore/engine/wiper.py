@@ -1,5 +1,7 @@
 """Clears memory and units."""
 
+from typing import Any
+
 from amaranth.hdl import Cat, Const, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -16,7 +18,7 @@ class Wiper(wiring.Component):
     """
 
     command: stream.Interface
-    wipe: wiring.PureInterface
+    wipe: Any
     rows: stream.Interface
     byte_write: stream.Interface
 

@@ -1,6 +1,7 @@
 """Byte memory: eight bytes a cycle each way, at any alignment."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import memory, stream, wiring
@@ -21,7 +22,7 @@ class ByteMemory(wiring.Component):
     most cycles. While `wiping`, readers get zeros; `bus_data` is the low half of the true word.
     """
 
-    readers: list[wiring.PureInterface]
+    readers: list[Any]
     writers: list[stream.Interface]
     wiping: Signal
     restart: Signal
@@ -42,8 +43,10 @@ class ByteMemory(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         depth = self.config.memory_bytes // (2 * WORD_BYTES)
-        m.submodules.even = even = memory.Memory(shape=WORD_BITS, depth=depth, init=[])
-        m.submodules.odd = odd = memory.Memory(shape=WORD_BITS, depth=depth, init=[])
+        even: memory.Memory = memory.Memory(shape=WORD_BITS, depth=depth, init=[])
+        m.submodules.even = even
+        odd: memory.Memory = memory.Memory(shape=WORD_BITS, depth=depth, init=[])
+        m.submodules.odd = odd
 
         requests = [reader.request for reader in self.readers]
         self._take_turns(m, requests)
@@ -100,7 +103,7 @@ def _rows(address: Value) -> tuple[Value, Value]:
     return address[4:] + address[3], address[4:]
 
 
-def _served(m: Module, clients: Sequence[stream.Interface], *, name: str) -> Signal:
+def _served(m: Module, clients: Sequence[stream.Interface], *, name: str) -> Any:
     """The served client's payload, a cycle later; zero if there was none."""
     served = Signal.like(clients[0].payload, name=name)
     chosen: Value | int = 0

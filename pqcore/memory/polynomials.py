@@ -1,6 +1,7 @@
 """Polynomial memory: many full-rate ports, and no arbitration."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, memory, stream, wiring
@@ -23,8 +24,8 @@ class PolyMemory(wiring.Component):
     are zeros to each row on `clear`, one row a cycle.
     """
 
-    readers: list[wiring.PureInterface]
-    writers: list[wiring.PureInterface]
+    readers: list[Any]
+    writers: list[Any]
     peek: stream.Interface
     peeked: Signal
     poke: stream.Interface
@@ -63,7 +64,7 @@ class PolyMemory(wiring.Component):
             m.d.comb += [port.turn.eq(phase[turn]) for port, turn in zip(ports, turns, strict=True)]
 
         # One RAM for each coefficient of a row lets `poke` write a single one.
-        rams = [
+        rams: list[list[memory.Memory]] = [
             [
                 memory.Memory(shape=config.coefficient_bits, depth=self._rows, init=[])
                 for _ in range(config.lanes)
@@ -77,7 +78,7 @@ class PolyMemory(wiring.Component):
         self._write(m, rams)
         return m
 
-    def _requested_row(self, ports: Sequence[wiring.PureInterface], borrowed: Value) -> Value:
+    def _requested_row(self, ports: Sequence[Any], borrowed: Value) -> Value:
         row = Mux(ports[0].turn, Mux(ports[0].en, ports[0].row, borrowed), 0)
         for port in ports[1:]:
             row |= Mux(port.turn, port.row, 0)
@@ -100,12 +101,12 @@ class PolyMemory(wiring.Component):
                 m.d.sync += granted.eq(port.en)
             live = delayed(m, granted, ROW_READ_LATENCY - 2, name=f"live{index}", reset_less=False)
             start = -(self.read_turns[index] + ROW_READ_LATENCY - 1) % BANKS
-            bank = Signal(range(BANKS), init=start, name=f"bank{index}")
+            passing = Signal(range(BANKS), init=start, name=f"bank{index}")
             shown = (live | peeking if port is first else live) & ~self.wiping
             m.d.sync += [
-                bank.eq(Mux(self.restart, start, bank + 1)),
+                passing.eq(Mux(self.restart, start, passing + 1)),
                 port.valid.eq(live & ~self.wiping),
-                port.data.eq(Mux(shown, choose(bank, words), 0)),
+                port.data.eq(Mux(shown, choose(passing, words), 0)),
             ]
 
         # The borrowed row passes port 0 without `valid`; its unit ignores it.
@@ -123,7 +124,7 @@ class PolyMemory(wiring.Component):
 
     def _write(self, m: Module, rams: list[list[memory.Memory]]) -> None:
         config, first, poke = self.config, self.writers[0], self.poke.payload
-        request = Signal(
+        request: Any = Signal(
             data.StructLayout(
                 {
                     "row": range(self._rows),

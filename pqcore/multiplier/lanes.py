@@ -55,7 +55,7 @@ class Twister(wiring.Component):
             gammas = [(pow(ring.zeta, exponent, q) << digit) % q for exponent in exponents]
             gamma = lookup(m, self.time, gammas, name=f"gamma{pair}")
             odd = delayed(m, self.i[2 * pair + 1][: q.bit_length()], name=f"odd{pair}")
-            # Dropping a digit subtracts less than q, so adding q << digit keeps the result positive.
+            # Dropping a digit subtracts less than q, so the addend keeps the result positive.
             product = multiply_add(m, gamma, odd, q << digit, name=f"product{pair}")
             factor = Const(digit_factor(q, digit))
             m.d.comb += self.o[pair].eq(

@@ -1,5 +1,7 @@
 """Runs DOT, ADD and SUBTRACT commands."""
 
+from typing import Any
+
 from amaranth.hdl import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import Out
@@ -23,10 +25,10 @@ class MultiplierUnit(wiring.Component):
     command: stream.Interface
     retire: Signal
     busy: Signal
-    wipe: wiring.PureInterface
-    row_read_a: wiring.PureInterface
-    row_read_b: wiring.PureInterface
-    row_write: wiring.PureInterface
+    wipe: Any
+    row_read_a: Any
+    row_read_b: Any
+    row_write: Any
 
     # Cycles from a row's turn on port a. That operand comes early, to pass the Twister.
     _OPERANDS = ROW_READ_LATENCY + Twister.LATENCY
@@ -92,7 +94,7 @@ class MultiplierUnit(wiring.Component):
         """Walks the rows of each term, and requests them on port a."""
         config, command = self.config, self.command.payload
         slot = range(config.slots)
-        step = Signal(
+        step: Any = Signal(
             data.StructLayout(
                 {
                     "valid": 1,

@@ -5,6 +5,7 @@ all, which costs less than a correction in every butterfly; the last multiplicat
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from amaranth.hdl import Cat, Module, Mux, Shape, Signal, Value
 from amaranth.lib import data
@@ -84,12 +85,12 @@ def butterflies(
     skipped = delayed(m, choose(Cat(timer.o.inverse, timer.o.ring), skips), name="skipped")
 
     lower_shape = Shape.cast(range(-max(map(_lower_twiddle_bound, config.rings)), 0))
-    result = Signal(data.ArrayLayout(value_shape(config, stage + 1), config.lanes))
+    result: Any = Signal(data.ArrayLayout(value_shape(config, stage + 1), config.lanes))
     for lane in range(half):
         name = f"butterfly{lane}"
         upper = timer.tabulate(m, table(lane), name=f"{name}_twiddle")
-        lower = drop_digit(m, upper, factor, DIGIT, name=f"{name}_lower_twiddle")
-        lower = lower[: lower_shape.width].as_signed()
+        dropped = drop_digit(m, upper, factor, DIGIT, name=f"{name}_lower_twiddle")
+        lower = dropped[: lower_shape.width].as_signed()
         upper = delayed(m, upper, 2, name=f"{name}_upper_twiddle")
         product = _split_product(m, word[half + lane], lower, upper, 0, name)
         product = drop_digit(m, product, factor, DIGIT, name=f"{name}_reduced")
@@ -120,7 +121,7 @@ def scalers(m: Module, timer: Timer, word: data.View, last_inverse: Exchange) ->
 
         return entry
 
-    result = Signal(config.word)
+    result: Any = Signal(config.word)
     for lane in range(config.lanes):
         name = f"scaler{lane}"
         lower = timer.tabulate(m, table(lane, 0), name=f"{name}_lower")

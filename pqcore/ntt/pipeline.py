@@ -1,6 +1,7 @@
 """The NTT's datapath: a stage of butterflies for each layer, a word in and out every cycle."""
 
 from itertools import accumulate
+from typing import Any
 
 from amaranth.hdl import Module
 from amaranth.lib import data, wiring
@@ -27,7 +28,7 @@ class TransformPipeline(wiring.Component):
     i: data.View
     o_token: data.View
     o: data.View
-    wipe: wiring.PureInterface
+    wipe: Any
 
     def __init__(self, config: EngineConfig) -> None:
         self.config = config

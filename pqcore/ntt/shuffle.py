@@ -1,6 +1,7 @@
 """The parts of the NTT that only move coefficients about."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from amaranth.hdl import Module, Mux, Shape, Signal, Value
 from amaranth.lib import data, memory, wiring
@@ -25,7 +26,7 @@ class Commutator(wiring.Component):
     o: data.View
     time: Signal
     inverse: Signal
-    wipe: wiring.PureInterface
+    wipe: Any
 
     def __init__(self, config: EngineConfig, shape: Shape, exchanges: Sequence[Exchange]) -> None:
         self.exchanges = exchanges
@@ -54,20 +55,20 @@ class Commutator(wiring.Component):
         return m
 
     def _cross(self, m: Module) -> data.View:
-        swaps = [step for step in self.exchanges if step.time_bit is not None]
-        cross = choose(self.inverse, [self.time[step.time_bit] for step in swaps])
+        bits = [step.time_bit for step in self.exchanges if step.time_bit is not None]
+        cross = choose(self.inverse, [self.time[bit] for bit in bits])
         cross = delayed(m, cross, name="cross", reset_less=False)
 
         def wait(value: Value, name: str) -> Value:
-            latencies = [step.latency for step in swaps]
+            latencies = [1 << bit for bit in bits]
             m.submodules[name] = line = DelayLine(len(value), longest=max(latencies))
             wiring.connect(m, wiring.flipped(self.wipe), line.wipe)
             m.d.comb += [line.i.eq(value), line.cycles.eq(choose(self.inverse, latencies))]
             return line.o
 
-        bits = self.i.as_value()
-        half = len(bits) // 2
-        lower, upper = bits[:half], wait(bits[half:], "upper")
+        word = self.i.as_value()
+        half = len(word) // 2
+        lower, upper = word[:half], wait(word[half:], "upper")
         crossed = Signal.like(self.i)
         m.d.comb += [
             crossed.as_value()[:half].eq(wait(Mux(cross, upper, lower), "lower")),
@@ -90,7 +91,7 @@ class Rotator(wiring.Component):
     time: Signal
     running: Signal
     inverse: Signal
-    wipe: wiring.PureInterface
+    wipe: Any
 
     def __init__(self, config: EngineConfig, *, rotates_inverse: bool, padding: int) -> None:
         self.config = config
@@ -114,13 +115,14 @@ class Rotator(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.storage = storage = memory.Memory(
+        storage: memory.Memory = memory.Memory(
             shape=self.config.word.size, depth=self.config.words_per_slot, init=[]
         )
+        m.submodules.storage = storage
         write, read = storage.write_port(), storage.read_port()
 
         # The read address sweeps on, and each word is stored where it will be at the right time.
-        places = [self.time] * 2
+        places: list[Value] = [self.time] * 2
         places[self.rotates_inverse] = self.time.rotate_left(-1 if self.rotates_inverse else 1)
         ahead = choose(self.inverse, [latency - 1 for latency in self.latencies])
         first, held = Signal.like(self.time), Signal.like(self.time)

@@ -1,5 +1,7 @@
 """Runs NTT and INVERSE_NTT commands."""
 
+from typing import Any
+
 from amaranth.hdl import Cat, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import Out
@@ -23,9 +25,9 @@ class TransformUnit(wiring.Component):
     command: stream.Interface
     retire: Signal
     busy: Signal
-    wipe: wiring.PureInterface
-    row_read: wiring.PureInterface
-    row_write: wiring.PureInterface
+    wipe: Any
+    row_read: Any
+    row_write: Any
 
     def __init__(self, config: EngineConfig) -> None:
         self.config = config
@@ -45,7 +47,7 @@ class TransformUnit(wiring.Component):
 
         reading = Signal()
         source, row = Signal(range(config.slots)), Signal(range(config.rows_per_slot))
-        mode = Signal(token_layout(config))
+        mode: Any = Signal(token_layout(config))
         gaps = [
             -(-pipeline.gap(before=before, after=after) // BANKS)
             for before in range(2)

@@ -1,5 +1,7 @@
 """One pipeline for every distribution."""
 
+from typing import Any
+
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -33,7 +35,7 @@ class Sampler(wiring.Component):
     room: Signal
     valid: Signal
     word: data.View
-    wipe: wiring.PureInterface
+    wipe: Any
 
     def __init__(self, config: EngineConfig) -> None:
         self.config = config

@@ -1,5 +1,7 @@
 """Runs ABSORB, ABSORB_WORD, SQUEEZE and SAMPLE."""
 
+from typing import Any
+
 from amaranth.hdl import Module, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import Out
@@ -36,10 +38,10 @@ class SpongeUnit(wiring.Component):
     command: stream.Interface
     retire: Signal
     busy: Signal
-    wipe: wiring.PureInterface
-    byte_read: wiring.PureInterface
+    wipe: Any
+    byte_read: Any
     byte_write: stream.Interface
-    row_write: wiring.PureInterface
+    row_write: Any
 
     def __init__(self, config: EngineConfig) -> None:
         self.config = config

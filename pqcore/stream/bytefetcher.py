@@ -1,5 +1,7 @@
 """Turns ranges of byte memory into a stream."""
 
+from typing import Any
+
 from amaranth.hdl import Module, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -17,8 +19,8 @@ class ByteFetcher(wiring.Component):
 
     start: stream.Interface
     o: stream.Interface
-    byte_read: wiring.PureInterface
-    wipe: wiring.PureInterface
+    byte_read: Any
+    wipe: Any
 
     def __init__(self, config: EngineConfig, *, most_words: int) -> None:
         job = data.StructLayout({"address": config.address_bits, "words": range(most_words + 1)})

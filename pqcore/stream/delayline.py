@@ -1,5 +1,7 @@
 """A long delay in RAM."""
 
+from typing import Any
+
 from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
@@ -17,7 +19,7 @@ class DelayLine(wiring.Component):
     i: Signal
     o: Signal
     cycles: Signal
-    wipe: wiring.PureInterface
+    wipe: Any
 
     def __init__(self, width: int, *, longest: int) -> None:
         self.longest = longest
@@ -31,9 +33,10 @@ class DelayLine(wiring.Component):
             m.d.sync += self.o.eq(self.i)
             return m
         depth = 1 << ceil_log2(self.longest)
-        m.submodules.storage = storage = memory.Memory(
+        storage: memory.Memory = memory.Memory(
             shape=len(self.i), depth=depth, init=[], attrs={"ram_style": "distributed"}
         )
+        m.submodules.storage = storage
         write, read = storage.write_port(), storage.read_port(domain="comb")
         now = Signal(range(depth))
         m.d.sync += [now.eq(now + 1), read.addr.eq(now + 1 - self.cycles)]

@@ -1,5 +1,7 @@
 """A queue in LUT RAM that a wipe can clear."""
 
+from typing import Any
+
 from amaranth.hdl import Module, Mux, Shape, ShapeLike, Signal
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -17,7 +19,7 @@ class Fifo(wiring.Component):
     i: stream.Interface
     o: stream.Interface
     level: Signal
-    wipe: wiring.PureInterface
+    wipe: Any
 
     def __init__(self, shape: ShapeLike, *, depth: int = 32) -> None:
         if depth.bit_count() != 1 or not 2 <= depth <= WIPE_ADDRESSES:
@@ -35,7 +37,8 @@ class Fifo(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.storage = storage = memory.Memory(shape=self._width, depth=self.depth, init=[])
+        storage: memory.Memory = memory.Memory(shape=self._width, depth=self.depth, init=[])
+        m.submodules.storage = storage
         write, read = storage.write_port(), storage.read_port(domain="comb")
         tail = Signal(range(self.depth))
         push, pop = self.i.valid & self.i.ready, self.o.valid & self.o.ready

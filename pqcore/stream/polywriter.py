@@ -1,5 +1,7 @@
 """Stores a stream of words as polynomials."""
 
+from typing import Any
+
 from amaranth.hdl import Cat, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -24,8 +26,8 @@ class PolyWriter(wiring.Component):
     room: Signal
     done: Signal
     busy: Signal
-    row_write: wiring.PureInterface
-    wipe: wiring.PureInterface
+    row_write: Any
+    wipe: Any
 
     def __init__(self, config: EngineConfig) -> None:
         self.config = config
