@@ -23,16 +23,15 @@ static pq_status keygen(const parameters *set, const void *unused, pq_address pk
     times(l + k);
     pq_cmd_pack_low(0, RING, s1, 0, PQ_COMBINE_A, PQ_ROUND_CENTRE, sk + SK_S1, set->eta_width,
                     log_eta(set));
-    sample_rows(a, l, rho, l, 0, k);
     pq_cmd_copy(0, pk, rho, SEED_BYTES);
     pq_cmd_copy(0, sk, rho, SEED_BYTES);
 
-    spread(k);
-    pq_cmd_dot(0, RING, t, a, s1_hat, l);
-    times(k);
-    pq_cmd_inverse_ntt(INVERSE, RING, t, t);
     pq_address t1 = pk + SEED_BYTES, t0 = sk + set->secret_key_bytes - k * PACKED_BYTES(T0_WIDTH);
     for (unsigned i = 0; i < k; i++) {
+        sample_rows(a, l, rho, l, i, i + 1);
+        spread(1);
+        pq_cmd_dot(0, RING, t + i, a + i * l, s1_hat, l);
+        pq_cmd_inverse_ntt(INVERSE, RING, t + i, t + i);
         pq_cmd_pack_high(0, RING, t + i, s2 + i, PQ_COMBINE_SUM, PQ_ROUND_POWER2,
                          t1 + i * PACKED_BYTES(T1_WIDTH), T1_WIDTH);
         pq_cmd_pack_low(0, RING, t + i, s2 + i, PQ_COMBINE_SUM, PQ_ROUND_POWER2,

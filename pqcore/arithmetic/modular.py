@@ -22,8 +22,12 @@ def multiply_add(m: Module, a: Value, b: Value, c: Value | int = 0, *, name: str
     multiplier are registered.
     """
     total = a * b + c if isinstance(c, Value) or c else a * b
+    # `keep` makes this the block's own output register; Yosys might give it to the next block.
     result = Signal(
-        total[:48].shape() if len(total) > 48 else total.shape(), name=name, reset_less=True
+        total[:48].shape() if len(total) > 48 else total.shape(),
+        name=name,
+        reset_less=True,
+        attrs={"keep": 1},
     )
     m.d.sync += result.eq(total)
     return result

@@ -2,16 +2,18 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, ResetInserter, Signal, Value
+from amaranth.hdl import Cat, Module, ResetSignal, Signal, Value
 from amaranth.lib import data, fifo, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arithmetic.modular import delayed
 from ..commands import FLAGS, Op
 from ..config import EngineConfig
+from ..keccak.luts import local_copy
 from ..wishbone import Wishbone
 from .busport import ADDRESS_BITS, BusPort
 from .decode import CommandDecoder
+from .island import island
 from .queue import CommandQueue
 from .registers import csr_signature, unit_instances
 from .repeater import REPEATED, Repeater
@@ -62,7 +64,7 @@ class Engine(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, status, control = self.config, self.csr.engine.status, self.csr.engine.control
-        zeroize = delayed(m, control.zeroize, name="zeroize", reset_less=False)
+        zeroize = control.zeroize | ResetSignal()
         polynomials, byte_memory = self._memories.polynomials, self._memories.bytes
         port, wiper = BusPort(config, polynomials), Wiper(config)
         intake: Any = fifo.SyncFIFOBuffered(width=REPEATED.size, depth=INTAKE_DEPTH)
@@ -70,11 +72,11 @@ class Engine(wiring.Component):
         m.submodules.polynomials = polynomials
         m.submodules.byte_memory = byte_memory
         m.submodules.port = port
-        m.submodules.intake = ResetInserter(zeroize)(intake)
-        m.submodules.repeater = ResetInserter(zeroize)(repeater)
-        m.submodules.command_decoder = ResetInserter(zeroize)(decoder)
-        m.submodules.scoreboard = ResetInserter(zeroize)(scoreboard)
-        m.submodules.wiper = ResetInserter(zeroize)(wiper)
+        island(m, "intake", intake, zeroize)
+        island(m, "repeater", repeater, zeroize)
+        island(m, "command_decoder", decoder, zeroize)
+        island(m, "scoreboard", scoreboard, zeroize)
+        zeroizing = island(m, "wiper", wiper, zeroize)
 
         self._memories.connect(m, bus=port, wiper=wiper)
         wiring.connect(m, wiring.flipped(self.bus), port.bus)
@@ -89,8 +91,8 @@ class Engine(wiring.Component):
             self.trace.command.eq(scoreboard.entry.command),
             port.peeked.eq(polynomials.peeked),
             port.byte_data.eq(byte_memory.bus_data),
-            polynomials.wiping.eq(wiping),
-            byte_memory.wiping.eq(wiping),
+            polynomials.wiping.eq(local_copy(m, "wiping_polynomials", wiping)),
+            byte_memory.wiping.eq(local_copy(m, "wiping_bytes", wiping)),
             intake.w_data.eq(port.commands.payload),
             intake.w_en.eq(port.commands.valid),
             port.commands.ready.eq(intake.w_rdy),
@@ -103,18 +105,18 @@ class Engine(wiring.Component):
             byte_memory.restart.eq(restart),
         ]
 
-        working = self._attach_units(m, scoreboard, wiper, zeroize)
+        working = self._attach_units(m, scoreboard, wiper)
         refused = self._dispatch(m, decoder, scoreboard, wiper, working)
 
         queued = port.commands.valid | (intake.level != 0) | repeater.o.valid | decoder.o.valid
-        busy = queued | working | wiping | control.zeroize | zeroize
+        busy = queued | working | wiping | control.zeroize | zeroizing
         cycles = self.csr.engine.cycles.count
         m.d.sync += [
             status.busy.eq(busy),
             self.interrupt.eq(status.busy & ~busy),
             cycles.eq(cycles + 1),
         ]
-        _latch(m, status.error, refused | zeroize, control.clear_errors)
+        _latch(m, status.error, refused | control.zeroize, control.clear_errors)
         for index, name in enumerate(self.units):
             error = getattr(self.csr, name).status.error
             _latch(m, error, refused & decoder.o.p.unit[index], control.clear_errors)
@@ -125,7 +127,7 @@ class Engine(wiring.Component):
                 for raiser in raisers
                 if flag in raiser.signature.members and raiser.signature.members[flag].flow is Out
             ]
-            _latch(m, getattr(status, flag), Cat(pulses).any(), control.clear_flags | zeroize)
+            _latch(m, getattr(status, flag), Cat(pulses).any(), control.clear_flags | zeroizing)
         return m
 
     def _dispatch(
@@ -152,25 +154,24 @@ class Engine(wiring.Component):
         ]
         return refused
 
-    def _attach_units(
-        self, m: Module, scoreboard: Scoreboard, wiper: Wiper, zeroize: Value
-    ) -> Value:
+    def _attach_units(self, m: Module, scoreboard: Scoreboard, wiper: Wiper) -> Value:
         """Gives each unit its queue and counters; returns whether any has work."""
         control = self.csr.engine.control
         active = []
         for index, (name, unit) in enumerate(self.units.items()):
             queue, bank = self.queues[name], getattr(self.csr, name)
             events = self.trace.units[index]
-            m.submodules[name] = ResetInserter(unit.wipe.active)(unit)
-            m.submodules[f"{name}_queue"] = queue
+            wiping = island(m, name, unit, wiper.wipe.active)
+            flushing = island(m, f"{name}_queue", queue, wiper.wipe.active)
             wiring.connect(m, queue.command, unit.command)
-            wiring.connect(m, wiper.wipe, unit.wipe)
             m.d.comb += [
                 queue.push.eq(scoreboard.push[index]),
                 queue.entry.eq(scoreboard.entry),
                 queue.progress.eq(Cat(other.done for other in self.queues.values())),
                 queue.rejected.eq(self.csr.engine.status.rejected),
-                queue.flush.eq(zeroize | wiper.wipe.active),
+                queue.flush.eq(flushing),
+                unit.wipe.active.eq(wiping),
+                unit.wipe.address.eq(local_copy(m, f"{name}_sweep", wiper.wipe.address)),
                 queue.retire.eq(unit.retire),
                 scoreboard.issued[index].eq(queue.issued),
                 bank.status.pending.eq(queue.pending),

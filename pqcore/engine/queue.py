@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from amaranth.hdl import Cat, Module, ResetInserter, Signal, Value
+from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -30,7 +30,8 @@ class CommandQueue(wiring.Component):
     """Offers its first command once each unit in `rivals` has completed the count that it needs.
 
     `issued` and `done` count this unit's commands; `progress` is every unit's `done`. A guarded
-    command is dropped if `rejected` is set when its turn comes. `flush` drops all commands.
+    command is dropped if `rejected` is set when its turn comes. `flush` comes with the reset that
+    drops all commands; the tickets go on through it, or old ones in the scoreboard would look new.
     """
 
     push: Signal
@@ -82,8 +83,9 @@ class CommandQueue(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         head = Signal.like(self.entry)
-        fifo = Fifo(len(self._kept(head)), depth=DEPTH)
-        m.submodules.fifo = ResetInserter(self.flush)(fifo)
+        m.submodules.fifo = fifo = Fifo(len(self._kept(head)), depth=DEPTH)
+        issued = Signal.like(self.issued, reset_less=True)
+        done = Signal.like(self.done, reset_less=True)
         skip, offer = self.skipping, self.command.valid
         taken = offer & self.command.ready
         m.d.comb += [
@@ -92,7 +94,9 @@ class CommandQueue(wiring.Component):
             self._kept(head).eq(fifo.o.payload),
             self.command.payload.eq(head.command),
             fifo.o.ready.eq(taken | skip),
-            self.pending.eq(self.issued - self.done),
+            self.issued.eq(issued),
+            self.done.eq(done),
+            self.pending.eq(issued - done),
             self.marked.eq(skip & (head.command.op == Op.MARK)),
         ]
 
@@ -100,19 +104,22 @@ class CommandQueue(wiring.Component):
         behind = [
             (self.progress[u] - head.needs[u])[COUNT_BITS - 2 : COUNT_BITS] for u in self.rivals
         ]
-        blocked = Cat(top.all() for top in behind).any()
+        blockers, judged = Signal(len(behind)), Signal()  # judged: they are the present head's
+        blocked = blockers.any()
         is_mark = head.command.op == Op.MARK if self.kind is Kind.ENCODER else 0
         dropped = is_mark | head.command.guarded & self.rejected
         overtaken = fifo.o.valid & (self.entry.epoch - head.epoch)[EPOCH_BITS - 1]
         m.d.sync += [
-            self.issued.eq(self.issued + self.push),
+            issued.eq(issued + self.push),
             self.accepting.eq(~self.pending[-1] & ~overtaken),
-            self.waiting.eq(fifo.o.valid & blocked),
+            blockers.eq(Cat(top.all() for top in behind)),
+            judged.eq(fifo.o.valid & ~fifo.o.ready),
+            self.waiting.eq(judged & blocked),
             skip.eq(0),
         ]
         with m.If(taken):
             m.d.sync += offer.eq(0)
-        with m.Elif(fifo.o.valid & ~offer & ~skip & ~blocked):
+        with m.Elif(judged & ~offer & ~skip & ~blocked):
             m.d.sync += [offer.eq(~dropped), skip.eq(dropped & ~(is_mark & (running != 0)))]
 
         # Commands complete in order, so a dropped one counts only after those running ahead of it.
@@ -121,14 +128,10 @@ class CommandQueue(wiring.Component):
         m.d.sync += [
             running.eq(running + taken - self.retire),
             uncounted.eq(uncounted + skip - counts_dropped),
-            self.done.eq(self.done + (self.retire | counts_dropped)),
+            done.eq(Mux(self.flush, issued, done + (self.retire | counts_dropped))),
         ]
         with m.If(skip):
             m.d.sync += ahead.eq(running - self.retire)
         with m.Elif(self.retire & (ahead != 0)):
             m.d.sync += ahead.eq(ahead - 1)
-
-        with m.If(self.flush):  # tickets go on, or old ones in the scoreboard would look new
-            m.d.sync += self.done.eq(self.issued)
-            m.d.sync += [state.eq(0) for state in (offer, skip, running, ahead, uncounted)]
         return m

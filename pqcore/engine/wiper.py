@@ -37,7 +37,7 @@ class Wiper(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, command, write = self.config, self.command.payload, self.byte_write
-        active, clearing_rows, clearing_bytes = (Signal(init=1) for _ in range(3))
+        active, clearing_rows, clearing_bytes = Signal(init=1), Signal(), Signal()
         last_slot = Signal(range(config.slots), init=config.slots - 1)
         bytes_left = Signal(range(config.memory_bytes + 1), init=config.memory_bytes)
         settling = Signal(range(WIPE_SETTLE + 1), init=WIPE_SETTLE)
@@ -53,6 +53,8 @@ class Wiper(wiring.Component):
             write.valid.eq(clearing_bytes),
             write.p.mask.eq(Cat(whole_word | (bytes_left[:3] > i) for i in range(WORD_BYTES))),
         ]
+        with m.If(settling == WIPE_SETTLE - 2):  # by now the units have stopped writing
+            m.d.sync += [clearing_rows.eq(1), clearing_bytes.eq(1)]
         with m.If(settling != 0):
             m.d.sync += settling.eq(settling - 1)
         with m.Elif(~swept):
@@ -62,7 +64,7 @@ class Wiper(wiring.Component):
                 self.rows.payload.eq(self.rows.payload + 1),
                 clearing_rows.eq(self.rows.payload != Cat(Const(-1, row_bits), last_slot)),
             ]
-        with m.Elif(rippling != 0):
+        with m.Elif((settling == 0) & (rippling != 0)):
             m.d.sync += rippling.eq(rippling - 1)
         with m.If(write.valid & write.ready):
             m.d.sync += [
@@ -75,7 +77,7 @@ class Wiper(wiring.Component):
 
         with m.If(self.command.valid & ~active):
             m.d.sync += [
-                *(state.eq(state.init) for state in (active, clearing_rows, clearing_bytes)),
+                active.eq(1),
                 *(timer.eq(timer.init) for timer in (settling, rippling, self.wipe.address)),
                 self.rows.payload.eq(command.dst << row_bits),
                 last_slot.eq(command.a),

@@ -19,3 +19,13 @@ def in_own_luts(m: Module, name: str, value: Value) -> Signal:
     result = Signal(len(value), name=name)
     inner.d.comb += [marked.eq(value), result.eq(marked)]
     return result
+
+
+def local_copy(m: Module, name: str, value: Value) -> Signal:
+    """`value` a cycle later, from registers that synthesis does not merge with their twins."""
+    m.submodules[name] = inner = Module()
+    marked = Signal(len(value), attrs={LUT_BOUNDARY: 1}, reset_less=True)
+    result = Signal(len(value), name=name)
+    inner.d.sync += marked.eq(value)
+    inner.d.comb += result.eq(marked)
+    return result
