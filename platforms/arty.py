@@ -35,13 +35,15 @@ class ClockAndReset(LiteXModule):
         self.cd_free = ClockDomain("free", reset_less=True)
         released = Signal()
         remaining = Signal(max=RESET_CYCLES + 1, reset=RESET_CYCLES)
-        resetting = Signal(reset=1)
+        counting = Signal(reset=1)
+        resetting = Signal(reset=1)  # a second stage, so that the flow may copy it for each module
         self.specials += MultiReg(button_n, released, "free")
         self.sync.free += [
             If(~released | self.rst, remaining.eq(RESET_CYCLES)).Elif(
                 remaining != 0, remaining.eq(remaining - 1)
             ),
-            resetting.eq(remaining != 0),
+            counting.eq(remaining != 0),
+            resetting.eq(counting),
         ]
         self.comb += [
             self.cd_sys.clk.eq(clock),

@@ -57,7 +57,9 @@ class Detours:
             if self._in_box(old) and (
                 new := self._search(tree, old, floor - self._delay(pips[:index]))
             ):
-                ctx.unbindPip(old)  # any wire that fed only this one stays, as a harmless stub
+                # Not `unbindPip`, which takes off a load that routing never added, and underflows.
+                # Any wire that fed only this one stays, as a harmless stub.
+                ctx.unbindWire(ctx.getPipDstWire(old))
                 for pip in new:
                     ctx.bindPip(pip, net, self._strength)
                 self.changes.append((old, new))

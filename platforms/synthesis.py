@@ -8,6 +8,7 @@ from pqcore.keccak.luts import KEEP_LUT_BOUNDARIES, REMOVE_LUT_BOUNDARIES
 
 from . import tools
 from .carry import trim_carries
+from .fanout import copy_busy_registers
 from .faults import netlist_faults, stop_on
 from .names import REGISTER_MARK, rename
 from .netlist import Netlist
@@ -23,6 +24,7 @@ def synthesize(files: Mapping[str, str], folder: Path) -> Netlist:
     repair(netlist)
     trim_carries(netlist)
     rename(netlist)
+    copy_busy_registers(netlist)
     stop_on(netlist_faults(netlist), "netlist")
     return netlist
 

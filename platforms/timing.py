@@ -57,6 +57,8 @@ def analyse(placed: Netlist, sdf_text: str, library: Library) -> Timing:
     arrivals: dict[Pin, Delay] = {}
     wired = defaultdict[str, set[str]](set)  # the pins of each cell that carry a signal
     for source, sink, delay in sdf.wires(sdf_text):
+        if delay.shortest < 0:  # it would hide a slow path
+            raise FlowError(f"nextpnr gives a negative delay from {source} to {sink}.")
         driver = cells[cell_of(source)].type
         if driver.startswith("BUFG"):
             arrivals[sink] = delay

@@ -71,7 +71,8 @@ def test_the_report(built, layout):
 
 
 @pytest.mark.parametrize(
-    "pin", ["DSP.*/P0", "DSP.*/PCOUT0", "RAMB18.*/DOADO0", "RAM32M.*/O6", "CARRY4.*/DI0"]
+    "pin",
+    ["DSP.*/P0", "DSP.*/PCOUT0", "RAMB18.*/DOADO0", "RAM32M.*/O6", "SRL.*/O6", "CARRY4.*/DI0"],
 )
 def test_signals_are_timed_through_every_kind_of_cell(layout, pin):
     reached = {start for ways in layout.timing.arcs.values() for start, _ in ways}

@@ -7,6 +7,7 @@ from small_designs import files
 
 from pqcore.platforms.errors import FlowError
 from pqcore.platforms.faults import netlist_faults
+from pqcore.platforms.names import unit_of
 from pqcore.platforms.netlist import LUT_RAMS, LUTS, Bit, Netlist
 from pqcore.platforms.repairs import repair
 from pqcore.platforms.synthesis import run_yosys, synthesize
@@ -81,6 +82,18 @@ def test_inference_avoids_the_faulty_primitives(tmp_path):
     [dsp] = netlist.of_type("DSP48E1")
     assert not dsp.number("MREG") and not dsp.number("PREG")
     assert len(netlist.of_type("FDSE")) == 3  # the product still resets to 7
+
+
+def test_each_module_gets_its_own_copy_of_a_busy_register(tmp_path):
+    netlist = synthesize(files("broadcast"), tmp_path)
+    drivers = netlist.drivers()
+    resets = {
+        (unit_of(cell.name), drivers[cell.connections["R"][0]])
+        for cell in netlist.of_type("FDRE")
+        if ".stages@" in cell.name
+    }
+    (_, one), (_, other) = resets
+    assert one is not other and one.connections["D"] == other.connections["D"]
 
 
 def evaluate(netlist: Netlist, **inputs: int) -> dict[str, int]:

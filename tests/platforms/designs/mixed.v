@@ -1,4 +1,4 @@
-// A little of everything that the flow times: ROM, block RAM, LUT RAM, DSPs and carry chains.
+// A little of everything that the flow times: ROM, block RAM, LUT RAM, SRL, DSPs, carries.
 module top (input clk, input rst, input i, output o);
     reg [35:0] noise = 1;
     reg [9:0] address = 0;
@@ -38,7 +38,12 @@ module top (input clk, input rst, input i, output o);
         sum <= from_block + (product[47:12] ^ product[11:0]) + from_queue;
     end
 
+    wire late;
+    SRL16E line (
+        .CLK(clk), .CE(1'b1), .D(noise[0]), .Q(late), .A0(1'b1), .A1(1'b1), .A2(1'b1), .A3(1'b1)
+    );
+
     reg parity = 0;
-    always @(posedge clk) parity <= ^sum ^ (sum[10:0] < address);
+    always @(posedge clk) parity <= ^sum ^ (sum[10:0] < address) ^ late;
     assign o = parity;
 endmodule
