@@ -49,7 +49,7 @@ class BarrettReducer(wiring.Component):
     `moduli` holds pairs (q, largest input), and `modulus` picks one along with each input.
     """
 
-    LATENCY = 4
+    LATENCY = 5
 
     i: Signal
     modulus: Signal
@@ -88,7 +88,7 @@ class BarrettReducer(wiring.Component):
             else 0,
             name="estimate",
         )
-        quotient = estimate[POINT:][: min(width, WIDE_PORT)]
+        quotient = delayed(m, estimate[POINT:][: min(width, WIDE_PORT)], name="quotient")
 
         # -q splits into what the multiplier's narrow port holds and a sparse multiple of 2^17.
         lows = [centred(-q, 1 << NARROW_PORT) for q in self.primes]
@@ -96,18 +96,18 @@ class BarrettReducer(wiring.Component):
         partial = multiply_add(
             m,
             quotient,
-            delayed(m, choose(modulus[1], lows), name="minus_q"),
-            delayed(m, self.i[:width], 2, name="low"),
+            delayed(m, choose(modulus[2], lows), name="minus_q"),
+            delayed(m, self.i[:width], 3, name="low"),
             name="partial",
         )
         remainder = partial[:width]
         for bit in range(NARROW_PORT, width):
             if any(high >> bit & 1 for high in highs):
-                wanted = choose(modulus[2], [high >> bit & 1 for high in highs])
+                wanted = choose(modulus[3], [high >> bit & 1 for high in highs])
                 term = delayed(m, Mux(wanted, quotient[: width - bit], 0), name=f"high{bit}")
                 remainder = remainder + term.shift_left(bit)
         remainder = remainder[:width]
 
-        excess = remainder - choose(modulus[3], self.primes)
+        excess = remainder - choose(modulus[4], self.primes)
         m.d.sync += self.o.eq(Mux(excess[-1], remainder, excess))
         return m

@@ -30,7 +30,7 @@ class Phase(enum.Enum, shape=2):
 class KeccakCore(wiring.Component):
     """Hashes one message after another, at 24 cycles a block and one more a message.
 
-    `header` and `block` are read in the cycle after a transfer on `i`. After a message's final
+    `header` is read one cycle after a transfer on `i`, and `block` two. After a message's final
     block its output comes on `o`, a lane at a time, while the next permutation runs. The consumer
     ends each output with a pulse on `close`, at any time after its first lane has been offered.
 

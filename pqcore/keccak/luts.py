@@ -1,7 +1,7 @@
 """Tells synthesis where one LUT should end and the next begin.
 
 Left to itself, ABC maps a Keccak round to 4,600 LUTs or more, and `keep` on wires does not help.
-A Yosys script gets 2,900 by running KEEP_LUT_BOUNDARIES before it flattens the design, and
+A Yosys script gets 3,500 by running KEEP_LUT_BOUNDARIES before it flattens the design, and
 REMOVE_LUT_BOUNDARIES after it has mapped it. The logic is the same either way.
 """
 

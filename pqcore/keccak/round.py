@@ -40,13 +40,11 @@ ROUND_CONSTANTS = _round_constants()
 def keccak_round(m: Module, state: Sequence[Value], addend: Sequence[Value]) -> list[Signal]:
     """chi(pi(rho(theta(state)))), which maps zero to zero, XOR `addend` in the first lanes.
 
-    Iota is the caller's, through `addend`. A bit of chi depends on three neighbours in a row, each
-    the XOR of a state bit and theta's effect. With two of a row's five formed beforehand that makes
-    at most five inputs, and the addend is the sixth: 320 + 320 + 640 + 1600 LUTs, three deep.
+    Iota is the caller's, through `addend`, each bit of which may depend on three others. That makes
+    320 + 1600 + 1600 LUTs, three deep.
     """
     parity = [in_own_luts(m, f"parity{x}", reduce(xor, state[x::5])) for x in range(5)]
-    sides = [parity[x - 1] ^ parity[(x + 1) % 5].rotate_left(1) for x in range(5)]  # Algorithm 1
-    effect = [in_own_luts(m, f"effect{x}", sides[x]) for x in range(5)]
+    effect = [parity[x - 1] ^ parity[(x + 1) % 5].rotate_left(1) for x in range(5)]  # Algorithm 1
 
     result: list[Signal] = []
     for y in range(5):
@@ -54,10 +52,7 @@ def keccak_round(m: Module, state: Sequence[Value], addend: Sequence[Value]) -> 
         for x in range(5):
             column = (x + 3 * y) % 5  # pi: Algorithm 3
             source = column + 5 * x
-            if x in (0, 2):
-                lane: Value = in_own_luts(m, f"theta{source}", state[source] ^ sides[column])
-            else:
-                lane = state[source] ^ effect[column]
+            lane: Value = in_own_luts(m, f"theta{source}", state[source] ^ effect[column])
             row.append(lane.rotate_left(ROTATIONS[source]))
         for x in range(5):
             index = x + 5 * y

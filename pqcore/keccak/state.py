@@ -15,11 +15,9 @@ class KeccakState(wiring.Component):
 
     With `step`, the state becomes round(state) ^ `constant` ^ `block`, so a permutation's last
     round also absorbs the next block, and a step from zero loads the first. `block` counts only
-    without `skip_block`, which must come from a register. `capture` puts the same result in
-    `captured`; `clear` zeroes the state instead of updating it. All act one cycle after they are
-    given, so that they fan out from registers. Holding a reset for two cycles zeroes everything.
-
-    Gating and clearing use the flip-flops' own enable and reset pins, and take no LUTs.
+    without `skip_block`. `capture` puts the same result in `captured`; `clear` zeroes the state
+    instead of updating it. All act one cycle after they are given, so that they fan out from
+    registers, and `block` is read then. Holding a reset for two cycles zeroes everything.
     """
 
     block: data.View
@@ -49,17 +47,15 @@ class KeccakState(wiring.Component):
         def lanes(name: str, count: int) -> list[Signal]:
             return [Signal(LANE_BITS, name=f"{name}{i}", reset_less=True) for i in range(count)]
 
-        state, addend = lanes("state", LANES), lanes("addend", MAX_RATE)
-        captured = lanes("captured", MAX_RATE)
+        state, captured = lanes("state", LANES), lanes("captured", MAX_RATE)
         # A reset acts through these, so it needs no wire of its own to each bit.
         stepping, capturing, clearing = Signal(), Signal(init=1), Signal(init=1)
         m.d.sync += [stepping.eq(self.step), capturing.eq(self.capture), clearing.eq(self.clear)]
 
-        for index, lane in enumerate(addend):
-            constant = self.constant if index == 0 else 0
-            m.d.sync += lane.eq(self.block[index] ^ constant)
-            with m.If(self.skip_block):
-                m.d.sync += lane.eq(constant)
+        absorbing, constant = Signal(), Signal(LANE_BITS)
+        m.d.sync += [absorbing.eq(~self.skip_block), constant.eq(self.constant)]
+        addend = [lane & absorbing.replicate(LANE_BITS) for lane in self.block]
+        addend[0] ^= constant
 
         result = keccak_round(m, state, addend)
         with m.If(clearing):

@@ -35,8 +35,8 @@ def piece_layout(config: EngineConfig) -> data.StructLayout:
 class Gatherer(wiring.Component):
     """Writes pieces, one a cycle and with no gaps between them, into a block of zeros.
 
-    A finished block is offered on `o`, and is on `block` and `header` in the cycle after the
-    transfer; a final one has the last bit of its padding set. No piece is taken in between.
+    A finished block is offered on `o`, and is on `header` one cycle after the transfer and on
+    `block` two; a final one has the last bit of its padding set. No piece is taken in between.
     `part_read` pulses once the data for a piece with `ends_part` has come. `abort` drops all.
     """
 
@@ -65,7 +65,7 @@ class Gatherer(wiring.Component):
         m = Module()
         request, piece = self.byte_read.request, self.i.payload
         finished = Signal()  # the block's last piece has been taken
-        clearing = Signal(init=1)  # through this, a reset clears the block too
+        dropped, clearing = Signal(init=1), Signal(init=1)  # so a reset clears the block too
 
         # Every piece travels beside the memory's pipeline, so literals stay in order with reads.
         places: list[Any] = [
@@ -105,12 +105,16 @@ class Gatherer(wiring.Component):
                 m.d.sync += stored.eq(lane)
             m.d.comb += self.block[index].eq(stored)
             if index + 1 in RATES:  # pad10*1: FIPS 202, Algorithm 9
-                with m.If(self.header.final & (last_lane(self.header.function) == index)):
+                padded = Signal(name=f"padded{index}")
+                m.d.sync += padded.eq(
+                    self.header.final & (last_lane(self.header.function) == index)
+                )
+                with m.If(padded):
                     m.d.comb += self.block[index][-1].eq(1)
 
         dropping = (self.o.valid & self.o.ready) | self.abort
         m.d.comb += self.part_read.eq(arrived.ends_part)
-        m.d.sync += clearing.eq(dropping)
+        m.d.sync += [dropped.eq(dropping), clearing.eq(dropped)]
         with m.If(arrived.ends_block):
             m.d.sync += self.o.valid.eq(1)
         with m.If(dropping):
