@@ -13,6 +13,7 @@ from .netlist import FLIP_FLOPS, LUT_RAMS, LUTS, Netlist
 
 RESOURCES = {"lut": "LUTs", "ff": "flip-flops", "dsp": "DSPs", "bram36": "RAMB36"}
 TOTAL = "total"
+NOTABLE_CELLS = 50
 
 Area = dict[str, dict[str, float]]  # each resource, for the total and for every module
 
@@ -43,8 +44,13 @@ def _area(netlist: Netlist, luts: list[tuple[str, int]]) -> Area:
     return dict(sorted(area.items(), key=lambda item: (item[0] == TOTAL, item[0].split("."))))
 
 
-def to_depth(area: Area, depth: int) -> Area:
-    return {module: counts for module, counts in area.items() if module.count(".") < depth}
+def main_units(area: Area) -> Area:
+    """The top modules, and those of their parts that are worth a row in a summary."""
+    return {
+        module: counts
+        for module, counts in area.items()
+        if "." not in module or (module.count(".") == 1 and sum(counts.values()) >= NOTABLE_CELLS)
+    }
 
 
 def table(area: Area, board: Board) -> str:

@@ -20,7 +20,6 @@ from .timing import Timing
 BITSTREAM, REPORT, AREA, TIMING = "pqcore.bit", "report.json", "area.txt", "timing.txt"
 REQUIRED_MHZ = 1.05 * CLOCK_MHZ  # a margin, as nextpnr's LUT and flip-flop delays are rough
 SEEDS = range(1, 4)
-UNIT_DEPTH = 2  # of the modules in the report; area.txt has them all
 
 Report = dict[str, Any]
 
@@ -70,7 +69,7 @@ class Flow:
         layout, used = self._first_to_pass(netlist, fabric, seeds)
         bitstream = self._assemble(layout, fabric)
 
-        units = area.to_depth(used, UNIT_DEPTH)
+        units = area.main_units(used)
         report = {
             **(notes or {}),
             "part": board.part,

@@ -61,7 +61,7 @@ def bitstream(
             steps = flow.Flow(design, folder, progress)
             if synthesis_only:
                 _, estimate = steps.synthesize()
-                output.print(area.table(area.to_depth(estimate, flow.UNIT_DEPTH), design.board))
+                output.print(area.table(area.main_units(estimate), design.board))
                 return
             notes = {"profile": profile, "schemes": build.schemes, "baud": baud}
             report = steps.build(range(seed, seed + attempts), notes)

@@ -1,6 +1,6 @@
 // The Arty's netlist behind the ports that the simulator's harness drives, by way of a UART.
 module sim #(parameter CYCLES_PER_BIT = 33) (
-    input clock, input paused, output idle,
+    input clock, input paused, input use_uart, output idle, output [63:0] command, events,
     input [7:0] rx_data, input rx_valid, output rx_ready,
     output [7:0] tx_data, output reg tx_valid = 0
 );
@@ -18,7 +18,7 @@ module sim #(parameter CYCLES_PER_BIT = 33) (
     reg booted = 0;  // a real host cannot connect within microseconds of power-on
     assign rx_ready = booted && send_left == 0;
     assign tx_data = received;
-    assign idle = 0;  // the pins do not show it
+    assign {idle, command, events} = 0;  // the pins do not show these
 
     always @(posedge clock) begin
         if (leds[1] || leds[3]) booted <= 1;

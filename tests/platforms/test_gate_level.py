@@ -29,7 +29,7 @@ def test_the_netlist_boots_and_gives_known_answers(profile: str, tmp_path: Path)
     netlist, _ = Flow(design, tmp_path).synthesize()
     design.rom.fill(netlist)
     executable = compile_simulator(netlist, MIN_CYCLES_PER_BIT, tmp_path / "model")
-    simulator = Simulator(Image(executable, tmp_path / "sdk", tmp_path, trace=None))
+    simulator = Simulator(Image(executable, tmp_path / "sdk", tmp_path, uart=True, trace=None))
 
     with Device(Link(SimulatorTransport(simulator), timeout=TIMEOUT_SECONDS)) as device:
         for scheme in ("ML-KEM-512", "ML-DSA-44"):
