@@ -77,7 +77,7 @@ class Client:
     """One conversation with a server. Any thread may use it."""
 
     def __init__(self, link: Link) -> None:
-        self._link = link
+        self.link = link
         self._lock = threading.RLock()
         self._depth = 0  # of nested operation() blocks
         self._timing = Timing()  # of the operation under way
@@ -88,7 +88,7 @@ class Client:
 
     def close(self) -> None:
         with self._lock:
-            self._link.close()
+            self.link.close()
 
     def fits(self, request: Request) -> bool:
         return request.footprint <= self.info.mailbox_bytes
@@ -165,7 +165,7 @@ class Client:
                 self._flags = previous
 
     def _exchange(self, request: Request) -> Reply:
-        data = self._link.exchange(replace(request, flags=request.flags | self._flags).encode())
+        data = self.link.exchange(replace(request, flags=request.flags | self._flags).encode())
         try:
             reply = Reply.decode(data)
         except ValueError as error:

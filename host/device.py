@@ -70,6 +70,10 @@ class Device:
         self.close()
 
     @property
+    def link(self) -> Link:
+        return self._client.link
+
+    @property
     def info(self) -> Info:
         return self._client.info
 

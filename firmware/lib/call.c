@@ -65,12 +65,10 @@ pq_status pq_finish(uint32_t flags, pq_status failure, pq_slot secret_slots, pq_
     return status;
 }
 
-pq_status pq_keep_if_ok(pq_status status, pq_address output, size_t size)
+pq_status pq_discard(pq_status status, pq_address output, size_t size)
 {
-    if (status != PQ_OK) {
-        pq_cmd_clear(0, output, size);
-        pq_wait();
-    }
+    pq_cmd_clear(0, output, size);
+    pq_wait();
     return status;
 }
 

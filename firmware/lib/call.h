@@ -83,7 +83,11 @@ pq_status pq_refuse(pq_status status);
 pq_status pq_finish(uint32_t flags, pq_status failure, pq_slot secret_slots, pq_address scratch_end);
 
 /* Passes on a flow's status, and clears one of its outputs if that is an error. */
-pq_status pq_keep_if_ok(pq_status status, pq_address output, size_t size);
+pq_status pq_discard(pq_status status, pq_address output, size_t size);
+static inline pq_status pq_keep_if_ok(pq_status status, pq_address output, size_t size)
+{
+    return __builtin_expect(status == PQ_OK, 1) ? PQ_OK : pq_discard(status, output, size);
+}
 
 /* Ends any stream, and returns how many slots lie below the prepared keys. */
 pq_slot pq_make_ready(void);

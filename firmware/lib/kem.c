@@ -22,17 +22,13 @@ enum {
 };
 _Static_assert(AT_CIPHERTEXT + PQ_ML_KEM_1024_CIPHERTEXT_BYTES <= PQ_WORKSPACE_BYTES, "it fits");
 
-/* Slots, with room for k = 4. An expanded key is s-hat if it is secret, and then the matrix: the k
- * rows of A-hat transposed, and t-hat as one more row. */
-enum {
-    MOST_K = 4,
-    Y = 0,
-    ERRORS = Y + MOST_K, /* e1, then e2 */
-    MU = ERRORS + MOST_K + 1,
-    U = MU + 1, /* u, then v */
-    KEY = U + MOST_K + 1,
-    ALL_SLOTS = KEY + MOST_K + MOST_K * (MOST_K + 1),
-};
+/* The work slots lie close together, so that they are quick to wipe. An expanded key is s-hat if it
+ * is secret, and then the matrix: the k rows of A-hat transposed, and t-hat as one more row. */
+enum { Y = 0, MOST_K = 4, KEY = 3 * MOST_K + 3, ALL_SLOTS = KEY + MOST_K * (MOST_K + 2) };
+#define U(k) (k) /* u, then v */
+#define MU(k) (2 * (k) + 1)
+#define ERRORS(k) (2 * (k) + 2) /* e1, then e2 */
+#define WORK_SLOTS(k) (3 * (k) + 3)
 
 static inline void hash_public_key(const parameters *set, pq_address digest, pq_address ek)
 {
@@ -90,18 +86,18 @@ static void encrypt(const parameters *set, pq_address c, pq_slot matrix, pq_addr
         spread(k + PQ_BY_ROWS);
         sample_uniform(matrix + rows * k, rho, rows);
     }
-    sample_noise(ERRORS, k + 1, 2, k);
-    pq_cmd_decompress(0, RING, MU, m, 1);
+    sample_noise(ERRORS(k), k + 1, 2, k);
+    pq_cmd_decompress(0, RING, MU(k), m, 1);
 
     spread(k + 1);
-    pq_cmd_dot(0, RING, U, matrix, Y, k);
-    pq_cmd_add(0, RING, ERRORS + k, ERRORS + k, MU);
+    pq_cmd_dot(0, RING, U(k), matrix, Y, k);
+    pq_cmd_add(0, RING, ERRORS(k) + k, ERRORS(k) + k, MU(k));
     times(k + 1);
-    pq_cmd_inverse_ntt(INVERSE, RING, U, U);
+    pq_cmd_inverse_ntt(INVERSE, RING, U(k), U(k));
     times(k);
-    pq_cmd_compress(0, RING, U, ERRORS, PQ_COMBINE_SUM, c, set->du);
+    pq_cmd_compress(0, RING, U(k), ERRORS(k), PQ_COMBINE_SUM, c, set->du);
     c += k * PACKED_BYTES(set->du);
-    pq_cmd_compress(0, RING, U + k, ERRORS + k, PQ_COMBINE_SUM, c, set->dv);
+    pq_cmd_compress(0, RING, U(k) + k, ERRORS(k) + k, PQ_COMBINE_SUM, c, set->dv);
 }
 
 /* Algorithms 16 and 13. */
@@ -171,7 +167,8 @@ static pq_status encaps(const parameters *set, const void *prepared, pq_address 
     encrypt(set, c, key.slots, m, ek + k * POLY_BYTES, rows);
     pq_cmd_copy(0, shared, AT_SHARED, SEED_BYTES);
 
-    pq_status status = pq_finish(STATUS(OUT_OF_RANGE), PQ_MODULUS_CHECK, KEY, AT_REJECTION_KEY);
+    pq_status status = pq_finish(STATUS(OUT_OF_RANGE), PQ_MODULUS_CHECK, WORK_SLOTS(k),
+                                 AT_REJECTION_KEY);
     return pq_keep_if_ok(pq_keep_if_ok(status, shared, SEED_BYTES), c, set->ciphertext_bytes);
 }
 
@@ -225,17 +222,17 @@ static pq_status decaps(const parameters *set, const void *prepared, pq_address 
     const unsigned k = set->k;
 
     times(k); /* Algorithm 15 */
-    pq_cmd_decompress(0, RING, U, c, set->du);
+    pq_cmd_decompress(0, RING, U(k), c, set->du);
     times(k);
-    pq_cmd_ntt(FORWARD, RING, U, U);
+    pq_cmd_ntt(FORWARD, RING, U(k), U(k));
     const pq_key key = prepared ? *(const pq_key *)prepared : parts_of_secret_key(set, dk);
     const unsigned u_bytes = k * PACKED_BYTES(set->du);
     if (!prepared)
         decode_vector(KEY, dk, k);
-    pq_cmd_dot(0, RING, MU, key.slots, U, k);
-    pq_cmd_inverse_ntt(INVERSE, RING, MU, MU);
-    pq_cmd_decompress(0, RING, U + k, c + u_bytes, set->dv);
-    pq_cmd_compress(0, RING, U + k, MU, PQ_COMBINE_DIFFERENCE, AT_MESSAGE, 1);
+    pq_cmd_dot(0, RING, MU(k), key.slots, U(k), k);
+    pq_cmd_inverse_ntt(INVERSE, RING, MU(k), MU(k));
+    pq_cmd_decompress(0, RING, U(k) + k, c + u_bytes, set->dv);
+    pq_cmd_compress(0, RING, U(k) + k, MU(k), PQ_COMBINE_DIFFERENCE, AT_MESSAGE, 1);
 
     if (!prepared)
         expand_embedded_key(set, KEY, dk);
@@ -251,7 +248,7 @@ static pq_status decaps(const parameters *set, const void *prepared, pq_address 
     pq_cmd_select(0, AT_SHARED, AT_REJECTION_KEY, SEED_BYTES);
     pq_cmd_copy(0, shared, AT_SHARED, SEED_BYTES);
 
-    pq_status status = pq_finish(STATUS(DIFFERS), PQ_HASH_CHECK, prepared ? KEY : KEY + k,
+    pq_status status = pq_finish(STATUS(DIFFERS), PQ_HASH_CHECK, prepared ? WORK_SLOTS(k) : KEY + k,
                                  AT_CIPHERTEXT + set->ciphertext_bytes);
     return pq_keep_if_ok(status, shared, SEED_BYTES);
 }

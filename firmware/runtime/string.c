@@ -19,11 +19,13 @@ static void copy_upwards(uint8_t *to, const uint8_t *from, size_t size)
         *to++ = *from++;
     if (is_aligned(from)) {
         for (; size >= BLOCK_BYTES; size -= BLOCK_BYTES, to += BLOCK_BYTES, from += BLOCK_BYTES) {
-            /* All loads come first, so that no store waits for the load just before it. */
-            const word *in = (const word *)from;
-            word a = in[0], b = in[1], c = in[2], d = in[3];
-            word *out = (word *)to;
-            out[0] = a, out[1] = b, out[2] = c, out[3] = d;
+            /* No store waits for the load just before it, and byte memory reads ahead during it. */
+            const volatile word *in = (const word *)from;
+            volatile word *out = (word *)to;
+            word a = in[0], b = in[1];
+            out[0] = a, a = in[2];
+            out[1] = b, b = in[3];
+            out[2] = a, out[3] = b;
         }
     }
     while (size--)

@@ -13,6 +13,7 @@ from ..device import Device
 from ..errors import Error
 from ..keys import Key
 from .peers import FIRMWARE_DRIVEN, FIXED_CORES, TARGETS, Row
+from .traffic import watch_link
 from .trials import TRIALS, Trial
 
 # What ordinary RAM costs and a prepared key saves hardly depends on the data. So a few trials are
@@ -42,6 +43,10 @@ class Measurement:
     in_ram: float
     prepared: float | None
     python_milliseconds: float
+    payload_bytes: int
+    link_bytes: int
+    round_trips: int
+    simulated_cycles: int | None
     target: int | None
     target_met: bool | None
     fixed_core: int | None
@@ -59,19 +64,29 @@ def plan(device: Device, samples: int, sign_samples: int) -> Iterator[Job]:
 def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurement:
     """Raises Error if any result is wrong."""
     trials = TRIALS[PARAMETER_SETS[job.scheme].family]
-    timings, durations, ram_costs, savings = [], [], [], []
-    for sample in range(job.samples):
+    timings, durations, repeated = [], [], []
+    for _ in range(job.samples):
         trial = trials[job.operation](device, job.scheme)
         timing, seconds = _run(device, job, trial, trial.key)
         timings.append(timing)
         durations.append(seconds)
-        if sample < REPEATED_SAMPLES:
-            with device.buffers_in_ram():
-                ram_costs.append(_run(device, job, trial, trial.key)[0].cycles - timing.cycles)
-            if trial.prepare:
-                with trial.prepare(trial.key) as key:
-                    savings.append(timing.cycles - _run(device, job, trial, key)[0].cycles)
+        if len(repeated) < REPEATED_SAMPLES:
+            repeated.append(trial)
         on_sample()
+
+    def again(trial: Trial, key: Key) -> int:
+        """The second of two runs, so that each way finds its own code in the cache."""
+        return [_run(device, job, trial, key)[0].cycles for _ in range(2)][-1]
+
+    ram_costs, savings = [], []
+    for trial in repeated:
+        in_place = again(trial, trial.key)
+        with device.buffers_in_ram():
+            ram_costs.append(again(trial, trial.key) - in_place)
+        if trial.prepare:
+            with trial.prepare(trial.key) as key:
+                savings.append(in_place - again(trial, key))
+    traffic = watch_link(device.link, repeated[0])
 
     def look_up(table: Mapping[str, Row]) -> int | None:
         return dict(zip(trials, table.get(job.scheme, ()), strict=False)).get(job.operation)
@@ -91,6 +106,7 @@ def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurem
         in_ram=mean + fmean(ram_costs),
         prepared=mean - fmean(savings) if savings else None,
         python_milliseconds=fmean(durations) * 1e3,
+        **traffic._asdict(),
         target=target,
         target_met=mean <= target if target else None,
         fixed_core=fixed_core,

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from rich import box
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from ..client import Info
+from .long_messages import LongMessage
 from .measure import Measurement
 
 Columns = dict[str, Callable[[Measurement], str | Text]]
@@ -37,6 +38,13 @@ _OVERHEADS: Columns = {
     "Python, ms": lambda row: f"{row.python_milliseconds:,.1f}",
 }
 
+_TRAFFIC: Columns = {
+    "Payload": lambda row: f"{row.payload_bytes:,}",
+    "Bytes": lambda row: f"{row.link_bytes:,} {row.link_bytes / row.payload_bytes - 1:+5.1%}",
+    "Round trips": lambda row: f"{row.round_trips}",
+    "Simulated cycles": lambda row: f"{row.simulated_cycles:,}" if row.simulated_cycles else "",
+}
+
 _COMPARISON: Columns = {
     "Mean": _SPEED["Mean"],
     "Target": _target,
@@ -48,9 +56,25 @@ _COMPARISON: Columns = {
 def tables(info: Info, rows: Sequence[Measurement]) -> Iterator[Table]:
     yield _table(f"Cycles: {info.profile} profile at {info.clock_hz / 1e6:g} MHz", _SPEED, rows)
     yield _table("What a caller waits for", _OVERHEADS, rows)
+    yield _table("One call on the link", _TRAFFIC, rows)
     comparison = _table("Against the best published designs", _COMPARISON, rows)
     comparison.caption = "Published with vendor tools. Above 1x, pqcore takes fewer cycles."
     yield comparison
+
+
+def message_table(rows: Sequence[LongMessage]) -> Table:
+    headings = ("Bytes", "Cycles", "Streamed, s", "Host memory, kB", "External mu, s")
+    columns = (Column(heading, justify="right") for heading in headings)
+    table = Table(*columns, title=f"Signing with {rows[0].scheme}", box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(
+            f"{row.size:,}",
+            f"{row.cycles:,}",
+            f"{row.seconds:.2f}",
+            f"{row.peak_host_bytes / 1000:,.0f}",
+            f"{row.external_mu_seconds:.2f}",
+        )
+    return table
 
 
 def _table(title: str, columns: Columns, rows: Sequence[Measurement]) -> Table:

@@ -10,6 +10,7 @@ from ..keys import PreparedKey
 from ..oracles import KEMS, SIGNERS, is_valid
 
 MESSAGE_BYTES = 32
+COINS_BYTES = 32
 
 
 class Trial(NamedTuple):
@@ -17,6 +18,7 @@ class Trial(NamedTuple):
     key: bytes  # the call's argument; for key generation, the seed
     is_right: Callable[[Any], bool]
     prepare: Callable[[bytes], PreparedKey] | None = None
+    other_bytes: int = 0  # of the call's other arguments
 
 
 def _kem_keygen(device: Device, scheme: str) -> Trial:
@@ -29,10 +31,11 @@ def _encaps(device: Device, scheme: str) -> Trial:
     kem, oracle = device.kem(scheme), KEMS[scheme]
     public_key, secret_key = oracle.keygen()
     return Trial(
-        partial(kem.encaps, coins=os.urandom(32)),
+        partial(kem.encaps, coins=os.urandom(COINS_BYTES)),
         public_key,
         lambda result: oracle.decaps(secret_key, result[0]) == result[1],
         kem.prepare_public_key,
+        COINS_BYTES,
     )
 
 
@@ -45,6 +48,7 @@ def _decaps(device: Device, scheme: str) -> Trial:
         secret_key,
         lambda result: result == secret,
         kem.prepare_secret_key,
+        len(ciphertext),
     )
 
 
@@ -58,10 +62,11 @@ def _sign(device: Device, scheme: str) -> Trial:
     signer, message = device.signer(scheme), os.urandom(MESSAGE_BYTES)
     public_key, secret_key = SIGNERS[scheme].keygen()
     return Trial(
-        partial(signer.sign, message=message, coins=os.urandom(32)),
+        partial(signer.sign, message=message, coins=os.urandom(COINS_BYTES)),
         secret_key,
         partial(is_valid, scheme, public_key, message),
         signer.prepare_secret_key,
+        MESSAGE_BYTES + COINS_BYTES,
     )
 
 
@@ -74,6 +79,7 @@ def _verify(device: Device, scheme: str) -> Trial:
         public_key,
         lambda _: True,  # a refusal raises
         signer.prepare_public_key,
+        MESSAGE_BYTES + len(signature),
     )
 
 

@@ -24,6 +24,9 @@ def bench(
     schemes: Schemes = DEFAULT_SCHEMES,
     samples: Annotated[int, typer.Option(min=1, help="Runs of each operation.")] = 50,
     sign_samples: Annotated[int, typer.Option(min=1, help="Runs of signing.")] = 500,
+    long_messages: Annotated[
+        bool, typer.Option(help="Also sign 1 kB, 1 MB and 10 MB, which takes minutes on 'sim'.")
+    ] = False,
     json_file: Annotated[
         Path | None, typer.Option("--json", dir_okay=False, help="Write the figures here too.")
     ] = None,
@@ -32,8 +35,9 @@ def bench(
     ] = None,
 ) -> None:
     """Time every operation on fresh inputs, check each result, and compare with other designs."""
+    from ..bench.long_messages import sign_long_messages
     from ..bench.measure import measure, plan
-    from ..bench.tables import tables
+    from ..bench.tables import message_table, tables
 
     # A run takes minutes, so what could spoil its output is settled first.
     if chart and chart.suffix not in _CHART_FORMATS:
@@ -48,11 +52,13 @@ def bench(
         for job in jobs:
             progress.update(task, description=f"{job.scheme} {job.operation}")
             rows.append(measure(device, job, partial(progress.advance, task)))
+        messages = list(sign_long_messages(device)) if long_messages else []
 
-    for table in tables(info, rows):
+    for table in [*tables(info, rows), *([message_table(messages)] if messages else [])]:
         output.print(table, soft_wrap=False)
     if json_file:
         report = {"target": target, **asdict(info), "results": [asdict(row) for row in rows]}
+        report["long_messages"] = [asdict(message) for message in messages]
         json_file.write_text(json.dumps(report, indent=2) + "\n")
     if chart:
         from ..bench.chart import save_chart

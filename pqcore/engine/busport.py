@@ -11,6 +11,7 @@ from ..config import EngineConfig
 from ..memory import PolyMemory
 from ..ports import ByteReader, byte_writer
 from ..wishbone import Wishbone
+from .readahead import ReadAhead
 from .registers import BYTES_OFFSET, QUEUE_OFFSET, SLOTS_OFFSET, WINDOW_BYTES
 from .repeater import REPEATED
 
@@ -28,6 +29,7 @@ class BusPort(wiring.Component):
     commands: stream.Interface
     byte_read: Any
     byte_data: Signal
+    bytes_written: Signal
     byte_write: stream.Interface
     peek: stream.Interface
     peeked: Signal
@@ -41,6 +43,7 @@ class BusPort(wiring.Component):
                 "commands": Out(stream.Signature(REPEATED)),
                 "byte_read": Out(ByteReader(config)),
                 "byte_data": In(32),
+                "bytes_written": In(1),
                 "byte_write": Out(byte_writer(config)),
                 "peek": Out(stream.Signature(polynomials.peek.payload.shape())),
                 "peeked": In(config.coefficient_bits),
@@ -51,6 +54,8 @@ class BusPort(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         bus, config = self.bus, self.config
+        m.submodules.ahead = ahead = ReadAhead(config)
+        wiring.connect(m, ahead.byte_read, wiring.flipped(self.byte_read))
 
         def within(offset: int, words: int) -> Signal:
             low = (words - 1).bit_length()
@@ -66,22 +71,22 @@ class BusPort(wiring.Component):
         upper, repeat, loading = Signal(32), Signal(REPEAT), Signal()
         starts = bus.cyc & bus.stb & ~bus.ack & ~loading & ~self.poke.valid
         queue_full = self.commands.valid & ~self.commands.ready
-        byte_address = Cat(Const(0, 2), address)
         m.d.comb += [
             self.commands.payload.eq(Cat(stored, upper, repeat)),
-            self.byte_read.request.payload.eq(byte_address),
-            self.byte_write.p.address.eq(byte_address),
+            ahead.load.payload.eq(address),
+            ahead.byte_data.eq(self.byte_data),
+            ahead.written.eq(self.bytes_written),
+            self.byte_write.p.address.eq(Cat(Const(0, 2), address)),
             self.byte_write.p.data.eq(stored),
             self.byte_write.p.mask.eq(lanes),
             self.peek.payload.eq(address),
             self.poke.p.place.eq(address),
             self.poke.p.value.eq(stored),
         ]
-        # The bus is byte memory's first client, so those requests never wait.
+        # The bus is byte memory's first client, so a store never waits.
         m.d.sync += [
             bus.ack.eq(0),
             bus.dat_r.eq(0),
-            self.byte_read.request.valid.eq(0),
             self.byte_write.valid.eq(0),
         ]
         with m.If(~queue_full):
@@ -102,7 +107,7 @@ class BusPort(wiring.Component):
                         m.d.sync += repeat.eq(bus.dat_w)
                 with m.Else():
                     m.d.sync += [
-                        self.byte_read.request.valid.eq(in_bytes),
+                        ahead.load.valid.eq(in_bytes),
                         self.peek.valid.eq(in_slots),
                         loading.eq(in_bytes | in_slots),
                         bus.ack.eq(~in_bytes & ~in_slots),
@@ -110,11 +115,12 @@ class BusPort(wiring.Component):
             with m.Elif(~self.poke.valid):
                 m.d.sync += stored.eq(0)
 
-        with m.If(self.byte_read.valid | self.peek.ready | self.poke.ready):
+        with m.If(ahead.load.ready | self.peek.ready | self.poke.ready):
             m.d.sync += [
-                bus.dat_r.eq(Mux(self.peek.valid, self.peeked, self.byte_data)),
+                bus.dat_r.eq(Mux(self.peek.valid, self.peeked, ahead.word)),
                 bus.ack.eq(1),
                 loading.eq(0),
+                ahead.load.valid.eq(0),
                 self.peek.valid.eq(0),
                 self.poke.valid.eq(0),
             ]

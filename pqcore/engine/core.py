@@ -90,6 +90,7 @@ class Engine(wiring.Component):
         m.d.comb += [
             self.trace.command.eq(scoreboard.entry.command),
             port.peeked.eq(polynomials.peeked),
+            port.bytes_written.eq(byte_memory.written),
             port.byte_data.eq(byte_memory.bus_data),
             polynomials.wiping.eq(local_copy(m, "wiping_polynomials", wiping)),
             byte_memory.wiping.eq(local_copy(m, "wiping_bytes", wiping)),

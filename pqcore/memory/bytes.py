@@ -27,6 +27,7 @@ class ByteMemory(wiring.Component):
     wiping: Signal
     restart: Signal
     bus_data: Signal
+    written: Signal
 
     def __init__(self, config: EngineConfig, *, readers: int, writers: int) -> None:
         self.config = config
@@ -37,6 +38,7 @@ class ByteMemory(wiring.Component):
                 "wiping": In(1),
                 "restart": In(1),
                 "bus_data": Out(32),
+                "written": Out(1),
             }
         )
 
@@ -65,6 +67,7 @@ class ByteMemory(wiring.Component):
 
         for index, writer in enumerate(self.writers):
             m.d.comb += writer.ready.eq(~Cat(other.valid for other in self.writers[:index]).any())
+        m.d.comb += self.written.eq(Cat(writer.valid for writer in self.writers).any())
         write = _served(m, self.writers, name="write")
         rotated = window(
             m, Cat(write.data, write.data), (-write.address[:3])[:3], step=8, width=WORD_BITS
