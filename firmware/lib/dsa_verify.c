@@ -1,12 +1,12 @@
 /* ML-DSA verification: FIPS 204, Algorithm 8.
  *
- * An expanded key is k rows of l + 1 polynomials: a row of A-hat, then NTT(-t1 2^d). With NTT(c)
- * after z-hat, one dot product gives each row of w'.
+ * An expanded key is k rows of l + 1 polynomials: NTT(-t1 2^d), then a row of A-hat. With NTT(c)
+ * before z-hat, one dot product gives each row of w'.
  */
 #include "dsa.h"
 
-/* Slots, with room for k = l + 1 = 8. Z holds z, then c; later the hints. */
-enum { Z = 0, Z_HAT = 8, W = 16, KEY = 24 };
+/* Slots, with room for k = l + 1 = 8. The hints take the slots of c and z when those are free. */
+enum { C = 0, Z = 1, HINTS = 0, C_HAT = 8, Z_HAT = 9, W = 16, KEY = 24 };
 #define KEY_SLOTS(set) ((set)->k * ((set)->l + 1))
 
 static inline void hash_public_key(const parameters *set, pq_address tr, pq_address pk)
@@ -19,8 +19,8 @@ static inline void expand_key(const parameters *set, pq_slot key, pq_address pk)
 {
     const unsigned k = set->k, l = set->l;
     for (unsigned i = 0; i < k; i++) {
-        const pq_slot t1 = key + i * (l + 1) + l;
-        sample_rows(key, l + 1, pk, l, i, i + 1);
+        const pq_slot t1 = key + i * (l + 1);
+        sample_rows(key + 1, l + 1, pk, l, i, i + 1);
         pq_cmd_unpack_high(0, RING, t1, pk + SEED_BYTES + i * PACKED_BYTES(T1_WIDTH), T1_WIDTH);
         pq_cmd_ntt(FORWARD, RING, t1, t1);
     }
@@ -37,29 +37,32 @@ static pq_status verify(const parameters *set, const void *extra, pq_address pk,
     pq_cmd_unpack_centred(0, RING, Z, signature + set->commitment_bytes, z_width(set),
                           set->log_gamma1);
     spread(1);
-    sample_challenge(set, Z + l, signature);
-    times(l + 1);
+    sample_challenge(set, C, signature);
+    times(2); /* c is ready after about two of z, which leave the NTT time to fit it in */
     pq_cmd_ntt(FORWARD, RING, Z_HAT, Z);
+    pq_cmd_ntt(FORWARD, RING, C_HAT, C);
+    times(l - 2);
+    pq_cmd_ntt(FORWARD, RING, Z_HAT + 2, Z + 2);
     if (job->prepared)
         key = *job->prepared;
     else
         expand_key(set, KEY, pk);
     spread(k);
-    pq_cmd_dot(0, RING, W, key.slots, Z_HAT, l + 1);
+    pq_cmd_dot(0, RING, W, key.slots, C_HAT, l + 1);
     times(k);
     pq_cmd_inverse_ntt(INVERSE, RING, W, W);
 
     times(l);
     pq_cmd_check_norm(0, RING, Z, 0, PQ_COMBINE_A, PQ_ROUND_CENTRE, z_bound(set));
     times(k - 1);
-    pq_cmd_unpack_hints(0, Z, hints_in(set, signature), set->omega, 0, false);
-    pq_cmd_unpack_hints(0, Z + k - 1, hints_in(set, signature), set->omega, k - 1, true);
+    pq_cmd_unpack_hints(0, HINTS, hints_in(set, signature), set->omega, 0, false);
+    pq_cmd_unpack_hints(0, HINTS + k - 1, hints_in(set, signature), set->omega, k - 1, true);
     if (!job->prepared && job->message->format != PQ_FORMAT_MU)
         hash_public_key(set, key.digest, pk);
     pq_dsa_represent(key.digest, job->message);
 
     times(k);
-    pq_cmd_use_hints(0, RING, W, Z, decomposition(set), AT_W1, set->w1_width);
+    pq_cmd_use_hints(0, RING, W, HINTS, decomposition(set), AT_W1, set->w1_width);
     hash_commitment(set, AT_COMMITMENT_HASH);
     pq_cmd_compare(0, AT_COMMITMENT_HASH, signature, set->commitment_bytes, false);
     uint32_t faults = STATUS(DIFFERS) | STATUS(REJECTED) | STATUS(BAD_HINTS);

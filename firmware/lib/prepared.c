@@ -92,13 +92,14 @@ pq_status pq_prepare(pq_handle *handle, pq_scheme scheme, pq_key_kind kind, pq_s
     return status;
 }
 
-static volatile record *record_for(const pq_handle *handle)
+/* A free record's handle is zero; so is its type, which no caller accepts. */
+static inline volatile record *record_for(const pq_handle *handle)
 {
+    const uint32_t *wanted = handle->words;
     FOR_EACH_RECORD(r) {
-        unsigned same = 0;
-        while (same < 4 && r->handle.words[same] == handle->words[same])
-            same++;
-        if (same == 4 && r->type)
+        const volatile uint32_t *found = r->handle.words;
+        if (found[0] == wanted[0] && found[1] == wanted[1] && found[2] == wanted[2] &&
+            found[3] == wanted[3])
             return r;
     }
     return NULL;
@@ -117,7 +118,7 @@ bool pq_find(pq_key *key, const pq_handle *handle, pq_scheme scheme, pq_key_kind
 pq_status pq_forget(const pq_handle *handle)
 {
     volatile record *r = record_for(handle);
-    REQUIRE(r, PQ_STALE_HANDLE);
+    REQUIRE(r && r->type, PQ_STALE_HANDLE);
     drop(r, r->first_slot, r->slots);
     pq_make_ready();
     pq_state.completed_at = pq_cycles();
