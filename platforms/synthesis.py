@@ -12,6 +12,7 @@ from .fanout import copy_busy_registers
 from .faults import netlist_faults, stop_on
 from .names import REGISTER_MARK, rename
 from .netlist import Netlist
+from .products import product_faults
 from .repairs import repair
 from .stage import run_stage
 
@@ -25,7 +26,8 @@ def synthesize(files: Mapping[str, str], folder: Path) -> Netlist:
     trim_carries(netlist)
     rename(netlist)
     copy_busy_registers(netlist)
-    stop_on(netlist_faults(netlist), "netlist")
+    products = Netlist((folder / "products.json").read_text())
+    stop_on([*netlist_faults(netlist), *product_faults(products)], "netlist")
     return netlist
 
 
@@ -44,7 +46,7 @@ def run_yosys(files: Mapping[str, str], folder: Path) -> Netlist:
     inputs = {
         **files,
         "synthesis.ys": f"read_verilog {sources}\n{script}",
-        "memories.txt": (data / "memories.txt").read_text(),
+        **{name: (data / name).read_text() for name in ("memories.txt", "signed_products.v")},
     }
     # The full log has a file of its own, as ABC cuts this build's standard output short.
     run_stage(tools.yosys(), ["-q", "-l", "yosys.log", "-s", "synthesis.ys"], inputs, folder)

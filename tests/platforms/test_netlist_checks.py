@@ -1,5 +1,6 @@
 """Each known fault is found in a design that has it, and avoided where Yosys has a choice."""
 
+import re
 from itertools import product
 
 import pytest
@@ -82,6 +83,18 @@ def test_inference_avoids_the_faulty_primitives(tmp_path):
     [dsp] = netlist.of_type("DSP48E1")
     assert not dsp.number("MREG") and not dsp.number("PREG")
     assert len(netlist.of_type("FDSE")) == 3  # the product still resets to 7
+
+
+def test_a_cut_product_keeps_its_sign_or_is_refused(tmp_path):
+    with pytest.raises(FlowError, match="cut to 10 bits") as refusal:
+        synthesize(files("products"), tmp_path)
+    assert str(refusal.value).count("a DSP would add") == 1
+    operands = (
+        "".join(map(str, reversed(dsp.connections[port])))
+        for dsp in run_yosys(files("products"), tmp_path).of_type("DSP48E1")
+        for port in "AB"
+    )
+    assert any(re.fullmatch("1{14,}0011", operand) for operand in operands)  # -13
 
 
 def test_each_module_gets_its_own_copy_of_a_busy_register(tmp_path):
