@@ -1,9 +1,10 @@
 """What the flow takes in."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from .boards import Board
+from .floorplan import Column
 from .rom import Rom
 
 
@@ -15,6 +16,7 @@ class Design:
     files: Mapping[str, str]  # by name: the *.v sources, and the files that they read
     pins: Mapping[str, str]  # the package pin of each port
     rom: Rom | None = None
+    floorplan: Sequence[Column] = ()
 
     @property
     def sources(self) -> dict[str, str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
-from . import fasm, hold, timing, tools
+from . import fasm, floorplan, hold, timing, tools
 from .boards import CLOCK_MHZ
 from .delays import Library
 from .design import Design
@@ -38,9 +38,16 @@ class Nextpnr:
 
     def place(self, netlist: Netlist, seed: int) -> Placement:
         folder = self._folder / f"place-{seed}"
+        for column in self._design.floorplan:
+            floorplan.lay_out(column, netlist, self._fabric)
         self._run(
             folder,
-            {"in.json": netlist.to_json(), "pins.xdc": self._design.constraints},
+            {
+                "in.json": netlist.to_json(),
+                "pins.xdc": self._design.constraints,
+                "plan.py": floorplan.PRE_PLACE_SCRIPT,
+            },
+            *("--pre-place", "plan.py"),
             *("-o", "xdc=pins.xdc", "--seed", str(seed), "--no-route", "--write", "out.json"),
         )
         placed = Netlist((folder / "out.json").read_text())

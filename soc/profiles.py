@@ -21,7 +21,7 @@ PROFILES = {
         cpu="lite", butterflies=8, sponges=1, multipliers=1, slots=128, memory_bytes=16384
     ),
     "fast": Profile(
-        cpu="standard", butterflies=16, sponges=4, multipliers=2, slots=256, memory_bytes=32768
+        cpu="standard", butterflies=16, sponges=3, multipliers=2, slots=256, memory_bytes=32768
     ),
 }
 DEFAULT_PROFILE = "fast"

@@ -1,0 +1,38 @@
+import json
+from types import SimpleNamespace
+
+from pqcore.platforms.floorplan import Column, lay_out
+from pqcore.platforms.netlist import Netlist
+
+
+def netlist_of(connections):
+    cells = {
+        name: {"type": "DSP48E1", "connections": pins, "port_directions": {}}
+        | {"parameters": {}, "attributes": {}}
+        for name, pins in connections.items()
+    }
+    module = {"ports": {}, "netnames": {"net": {"bits": [2]}}, "cells": cells}
+    return Netlist(json.dumps({"modules": {"top": module}}))
+
+
+def test_cells_fill_a_column_in_order_and_a_cascade_shares_a_tile():
+    netlist = netlist_of(
+        {
+            "unit.a3": {},
+            "unit.b0": {"PCIN": ["0"]},
+            "unit.c1": {"PCOUT": [7]},
+            "unit.d9": {"PCIN": [7]},
+            "unit.e2": {},
+            "other": {},
+        }
+    )
+    fabric = SimpleNamespace(tiles_of_type=lambda *_: ["X4Y5", "X4Y10", "X9Y5"], label=str)
+    lay_out(Column("DSP48E1", 4, range(20, 0, -1), [r"unit\..(\d)"]), netlist, fabric)
+    assert {cell.name: cell.attributes.get("PLANNED_BEL") for cell in netlist.cells} == {
+        "unit.b0": "X4Y10/DSP48_X0Y0.DSP48E1",
+        "unit.e2": "X4Y10/DSP48_X0Y1.DSP48E1",
+        "unit.c1": "X4Y5/DSP48_X0Y0.DSP48E1",
+        "unit.d9": "X4Y5/DSP48_X0Y1.DSP48E1",
+        "unit.a3": None,  # no room
+        "other": None,
+    }
