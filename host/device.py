@@ -108,6 +108,12 @@ class Device:
         """Mixes 32 bytes or more into the generator; by default, the operating system's."""
         self._client.seed(entropy)
 
+    def reset(self) -> None:
+        """Restarts the device, which wipes it, prepared keys and all, and seeds it again."""
+        with self._client.operation():
+            self.link.reset()
+            self.seed()
+
     def buffers_in_ram(self) -> AbstractContextManager[None]:
         """Within this block the firmware calls the library on buffers in ordinary RAM.
 

@@ -16,11 +16,15 @@ class PreparedKey:
     def __init__(self, client: Client, handle: bytes) -> None:
         self._client = client
         self.handle = handle
+        self._forgotten = False
 
     def forget(self) -> None:
-        """Wipes the key from the device."""
+        """Wipes the key from the device, once: it may have been prepared again since."""
+        if self._forgotten:
+            return
         with suppress(InvalidInput):  # a stale handle: it is gone already
             self._client.call(with_key(Request(Operation.FORGET), self))
+        self._forgotten = True
 
     def __enter__(self) -> Self:
         return self

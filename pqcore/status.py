@@ -33,7 +33,7 @@ class Status(IntEnum):
     SIGNING_FAILED = 18, "no signing attempt passed within the limit"
     BAD_REQUEST = 19, "the request is malformed"
     STALE_HANDLE = 20, "the handle names no prepared key of this kind; a reset or wipe drops them"
-    NO_SLOTS = 21, "prepared keys leave too little polynomial memory; forget one"
+    NO_SLOTS = 21, "prepared keys leave too little polynomial memory; forget one, or reset"
     FAULTY_BYTE_MEMORY = 22, "the self-test failed: byte memory does not keep what is written"
     FAULTY_POLY_MEMORY = 23, "the self-test failed: polynomial memory does not keep what is written"
     FAULTY_KEM = 24, "the self-test failed: ML-KEM gave a wrong answer"

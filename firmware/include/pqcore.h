@@ -90,6 +90,7 @@ pq_status pq_dsa_verify(pq_scheme scheme, pq_bytes public_key, const pq_message 
  * calls; one that finds too little left fails with PQ_NO_SLOTS.
  *
  * A handle is a hash of its key, so a stale one gives PQ_STALE_HANDLE, never another key's result.
+ * Equal keys share a handle, and one pq_forget() ends it.
  * A handle of a secret key serves only to decapsulate or sign. */
 
 typedef struct {

@@ -55,19 +55,19 @@ pq_status pq_refuse(pq_status status)
 
 pq_status pq_finish(uint32_t flags, pq_status failure, pq_slot secret_slots, pq_address scratch_end)
 {
-    flags |= STATUS(ERROR);
     uint32_t raised = pq_wait() & flags;
     pq_state.completed_at = pq_engine_cycles_read();
     pq_cmd_wipe(0, 0, secret_slots - 1, AT_SCRATCH, scratch_end - AT_SCRATCH);
-    pq_status status = raised & STATUS(ERROR) ? PQ_ENGINE_FAULT : raised ? failure : PQ_OK;
-    pq_wait();
+    pq_status status = raised ? failure : PQ_OK;
+    bool faulted = pq_wait() & STATUS(ERROR);
     pq_engine_control_write(CONTROL(CLEAR_FLAGS));
-    return status;
+    return faulted ? PQ_ENGINE_FAULT : status;
 }
 
 pq_status pq_discard(pq_status status, pq_address output, size_t size)
 {
-    pq_cmd_clear(0, output, size);
+    const size_t room = PQ_MEMORY_BYTES - output; /* the error may be that it did not fit */
+    pq_cmd_clear(0, output, size < room ? size : room);
     pq_wait();
     return status;
 }
@@ -106,25 +106,36 @@ static pq_status stage(const pq_buffer buffers[4], pq_address places[4])
     return PQ_OK;
 }
 
+/* Copies out the outputs that lie elsewhere. A zeroize meanwhile leaves them all zeros. */
+static pq_status deliver(const pq_buffer buffers[4], const pq_address places[4])
+{
+    for (unsigned i = 0; i < 4; i++) {
+        if (buffers[i].role == OUTPUT && !in_byte_memory(buffers[i].data)) {
+            memcpy((uint8_t *)buffers[i].data, PQ_BYTES + places[i], buffers[i].size);
+            pq_state.completed_at = pq_cycles();
+        }
+    }
+    if (!(pq_wait() & STATUS(ERROR)))
+        return PQ_OK;
+    for (unsigned i = 0; i < 4; i++)
+        if (buffers[i].role == OUTPUT)
+            memset((uint8_t *)buffers[i].data, 0, buffers[i].size);
+    return PQ_ENGINE_FAULT;
+}
+
 pq_status pq_run_staged(pq_flow *flow, const parameters *set, const void *extra, pq_slot slots,
                         const pq_buffer buffers[4])
 {
     REQUIRE(slots <= pq_state.ready_slots || slots <= pq_make_ready(), PQ_NO_SLOTS);
     uint8_t *const copies = pq_alloc(0);
     pq_address places[4] = {0};
-    pq_begin();
     pq_status status = stage(buffers, places);
     if (status == PQ_OK)
         status = flow(set, extra, places[0], places[1], places[2], places[3]);
     else
         pq_refuse(status);
-
-    for (unsigned i = 0; i < 4 && status == PQ_OK; i++) {
-        if (buffers[i].role == OUTPUT && !in_byte_memory(buffers[i].data)) {
-            memcpy((uint8_t *)buffers[i].data, PQ_BYTES + places[i], buffers[i].size);
-            pq_state.completed_at = pq_cycles();
-        }
-    }
+    if (status == PQ_OK)
+        status = deliver(buffers, places);
     pq_release(copies);
     return status;
 }
@@ -132,7 +143,7 @@ pq_status pq_run_staged(pq_flow *flow, const parameters *set, const void *extra,
 void pq_absorb(pq_function function, pq_bytes bytes)
 {
     if (in_byte_memory(bytes.data)) {
-        pq_cmd_absorb(0, function, address_of(bytes.data), bytes.size, false);
+        pq_cmd_absorb(0, function, address_of(bytes.data), as_length(bytes.size), false);
         return;
     }
     while (bytes.size) {

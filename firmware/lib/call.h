@@ -52,35 +52,39 @@ typedef struct parameters parameters;
 
 /* An operation on up to four buffers in byte memory. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-typedef pq_status pq_flow(const parameters *set, const void *extra, pq_address first, pq_address second,
-                          pq_address third, pq_address fourth);
+typedef pq_status pq_flow(const parameters *set, const void *extra, pq_address first,
+                          pq_address second, pq_address third, pq_address fourth);
 
 pq_status pq_run_staged(pq_flow *flow, const parameters *set, const void *extra, pq_slot slots,
                         const pq_buffer buffers[4]);
 
+/* From here on, a zeroize or an illegal command fails the call. */
 static inline void pq_begin(void)
 {
     pq_engine_control_write(CONTROL(CLEAR_FLAGS) | CONTROL(CLEAR_ERRORS));
 }
 
-/* Runs a flow that needs the first `slots` slots, and ends in pq_finish(). */
-ALWAYS_INLINE pq_status pq_run(pq_flow *flow, const parameters *set, const void *extra, pq_slot slots,
-                               pq_buffer first, pq_buffer second, pq_buffer third, pq_buffer fourth)
+/* After pq_begin(), runs a flow that needs the first `slots` slots, and ends in pq_finish(). */
+ALWAYS_INLINE pq_status pq_continue(pq_flow *flow, const parameters *set, const void *extra,
+                                    pq_slot slots, pq_buffer first, pq_buffer second,
+                                    pq_buffer third, pq_buffer fourth)
 {
     const pq_address a = address_of(first.data), b = address_of(second.data);
     const pq_address c = address_of(third.data), d = address_of(fourth.data);
     if (__builtin_expect((a | b | c | d) >= PQ_MEMORY_BYTES || slots > pq_state.ready_slots, 0))
         return pq_run_staged(flow, set, extra, slots, (pq_buffer[]){first, second, third, fourth});
-    pq_begin();
     return flow(set, extra, a, b, c, d);
 }
+
+#define pq_run(...) (pq_begin(), pq_continue(__VA_ARGS__))
 
 /* Ends a call that has issued no commands. */
 pq_status pq_refuse(pq_status status);
 
 /* Waits for the engine; then wipes the units, the first `secret_slots` slots and the workspace up
  * to `scratch_end`. Returns `failure` if one of `flags` is set. */
-pq_status pq_finish(uint32_t flags, pq_status failure, pq_slot secret_slots, pq_address scratch_end);
+pq_status pq_finish(uint32_t flags, pq_status failure, pq_slot secret_slots,
+                    pq_address scratch_end);
 
 /* Passes on a flow's status, and clears one of its outputs if that is an error. */
 pq_status pq_discard(pq_status status, pq_address output, size_t size);
@@ -91,6 +95,13 @@ static inline pq_status pq_keep_if_ok(pq_status status, pq_address output, size_
 
 /* Ends any stream, and returns how many slots lie below the prepared keys. */
 pq_slot pq_make_ready(void);
+
+/* A size as a command's `length`. One too large for the field stays too large for byte memory, so
+ * that the engine refuses it. */
+static inline uint32_t as_length(size_t size)
+{
+    return size < UINT16_MAX ? size : UINT16_MAX;
+}
 
 /* Appends bytes from anywhere to the message in sponge 0. */
 void pq_absorb(pq_function function, pq_bytes bytes);

@@ -92,14 +92,25 @@ typedef struct {
     const pq_key *prepared;
 } dsa_job;
 
+/* For the formats other than PQ_FORMAT_PURE. */
+static inline pq_status check_format(const pq_message *message)
+{
+    const pq_bytes data = message->data;
+    if (message->format == PQ_FORMAT_PREHASH) { /* a DER OID, and then at least 224 bits */
+        bool whole = data.size > 2 && data.data[0] == 0x06 && data.size >= 2u + data.data[1] + 28;
+        return whole ? PQ_OK : PQ_BAD_ARGUMENT;
+    }
+    if ((unsigned)message->format > PQ_FORMAT_MU || message->context.size)
+        return PQ_BAD_ARGUMENT;
+    return message->format == PQ_FORMAT_MU && data.size != DIGEST_BYTES ? PQ_MU_LENGTH : PQ_OK;
+}
+
 #define REQUIRE_MESSAGE(message)                                                                   \
     do {                                                                                           \
         REQUIRE((message)->context.size <= 255, PQ_CONTEXT_LENGTH);                                \
-        if ((unsigned)(message)->format > PQ_FORMAT_PREHASH) {                                     \
-            REQUIRE((unsigned)(message)->format <= PQ_FORMAT_MU, PQ_BAD_ARGUMENT);                 \
-            REQUIRE((message)->context.size == 0, PQ_BAD_ARGUMENT);                                \
-            REQUIRE((message)->format != PQ_FORMAT_MU || (message)->data.size == DIGEST_BYTES,     \
-                    PQ_MU_LENGTH);                                                                 \
+        if (__builtin_expect((message)->format != PQ_FORMAT_PURE, 0)) {                            \
+            pq_status fault = check_format(message);                                               \
+            REQUIRE(fault == PQ_OK, fault);                                                        \
         }                                                                                          \
     } while (0)
 

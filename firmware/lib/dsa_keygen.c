@@ -48,7 +48,8 @@ static pq_status keygen(const parameters *set, const void *unused, pq_address pk
     pq_cmd_squeeze(0, H, sk + SK_TR, DIGEST_BYTES);
 
     pq_status status = pq_finish(0, PQ_OK, a, AT_COMMITMENT_HASH);
-    return pq_keep_if_ok(pq_keep_if_ok(status, pk, set->public_key_bytes), sk, set->secret_key_bytes);
+    status = pq_keep_if_ok(status, pk, set->public_key_bytes);
+    return pq_keep_if_ok(status, sk, set->secret_key_bytes);
 }
 
 pq_status pq_dsa_keygen(pq_scheme scheme, uint8_t *public_key, uint8_t *secret_key, pq_bytes seed)

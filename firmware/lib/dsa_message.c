@@ -32,13 +32,12 @@ void pq_dsa_represent(pq_address tr, const pq_message *message)
     }
 }
 
-/* `source` is tr itself, or the public key whose hash it is. */
+/* After pq_begin(). `source` is tr itself, or the public key whose hash it is. */
 static pq_status begin_stream(pq_bytes source, const pq_message *head)
 {
     REQUIRE(head->format != PQ_FORMAT_MU, PQ_BAD_ARGUMENT);
     REQUIRE_MESSAGE(head);
     pq_make_ready();
-    pq_begin();
     pq_absorb(H, source);
     if (source.size != DIGEST_BYTES) {
         pq_cmd_squeeze(0, H, AT_PRIVATE_SEED, DIGEST_BYTES);
@@ -52,6 +51,7 @@ pq_status pq_dsa_begin_signing(pq_scheme scheme, pq_bytes secret_key, const pq_m
 {
     FIND_SET(scheme);
     REQUIRE(secret_key.size == set->secret_key_bytes, PQ_SECRET_KEY_LENGTH);
+    pq_begin();
     return begin_stream((pq_bytes){secret_key.data + SK_TR, DIGEST_BYTES}, head);
 }
 
@@ -59,6 +59,7 @@ pq_status pq_dsa_begin_verifying(pq_scheme scheme, pq_bytes public_key, const pq
 {
     FIND_SET(scheme);
     REQUIRE(public_key.size == set->public_key_bytes, PQ_PUBLIC_KEY_LENGTH);
+    pq_begin();
     return begin_stream(public_key, head);
 }
 

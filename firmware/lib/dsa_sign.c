@@ -4,8 +4,8 @@
  * each at a different link of it, so that the NTT always has work and changes direction only twice
  * an attempt. They are judged in order, so the signature is the standard's.
  *
- * The checks of z and r0 are guarded: after one fails, the engine drops the rest. That reveals which
- * polynomial failed, as the reference code does; the chance of it does not depend on the key.
+ * The checks of z and r0 are guarded: after one fails, the engine drops the rest. That reveals
+ * which polynomial failed, as the reference code does; its chance does not depend on the key.
  */
 #include "dsa.h"
 
@@ -265,8 +265,8 @@ pq_status pq_dsa_sign_prepared(pq_scheme scheme, uint8_t *signature, const pq_ha
     REQUIRE(pq_find(&key, secret_key, scheme, SECRET_KEY), PQ_STALE_HANDLE);
     REQUIRE_MESSAGE(message);
     REQUIRE(are_coins(coins, SEED_BYTES), PQ_COINS_LENGTH);
-    return pq_run(sign, set, &(dsa_job){message, &key}, WORK_SLOTS(set), NO_BUFFER,
-                  OUT(signature, set->signature_bytes), COINS(coins, SEED_BYTES), NO_BUFFER);
+    return pq_continue(sign, set, &(dsa_job){message, &key}, WORK_SLOTS(set), NO_BUFFER,
+                       OUT(signature, set->signature_bytes), COINS(coins, SEED_BYTES), NO_BUFFER);
 }
 
 static pq_status prepare(const parameters *set, const void *target, pq_address sk, pq_address b,

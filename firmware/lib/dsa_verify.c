@@ -88,8 +88,8 @@ pq_status pq_dsa_verify_prepared(pq_scheme scheme, const pq_handle *public_key,
     REQUIRE(pq_find(&key, public_key, scheme, PUBLIC_KEY), PQ_STALE_HANDLE);
     REQUIRE_MESSAGE(message);
     REQUIRE(signature.size == set->signature_bytes, PQ_BAD_SIGNATURE);
-    return pq_run(verify, set, &(dsa_job){message, &key}, KEY, NO_BUFFER, IN(signature), NO_BUFFER,
-                  NO_BUFFER);
+    return pq_continue(verify, set, &(dsa_job){message, &key}, KEY, NO_BUFFER, IN(signature),
+                       NO_BUFFER, NO_BUFFER);
 }
 
 static pq_status prepare(const parameters *set, const void *target, pq_address pk, pq_address b,

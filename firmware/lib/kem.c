@@ -137,7 +137,8 @@ static pq_status keygen(const parameters *set, const void *unused, pq_address ek
     pq_cmd_squeeze(0, H, rho_in_dk + SEED_BYTES, SEED_BYTES);
 
     pq_status status = pq_finish(0, PQ_OK, products + k, AT_KEY_HASH);
-    return pq_keep_if_ok(pq_keep_if_ok(status, ek, set->public_key_bytes), dk, set->secret_key_bytes);
+    status = pq_keep_if_ok(status, ek, set->public_key_bytes);
+    return pq_keep_if_ok(status, dk, set->secret_key_bytes);
 }
 
 pq_status pq_kem_keygen(pq_scheme scheme, uint8_t *public_key, uint8_t *secret_key, pq_bytes seed)
@@ -190,8 +191,8 @@ pq_status pq_kem_encaps_prepared(pq_scheme scheme, uint8_t *ciphertext, uint8_t 
     pq_key key;
     REQUIRE(pq_find(&key, public_key, scheme, PUBLIC_KEY), PQ_STALE_HANDLE);
     REQUIRE(are_coins(coins, SEED_BYTES), PQ_COINS_LENGTH);
-    return pq_run(encaps, set, &key, KEY, NO_BUFFER, OUT(ciphertext, set->ciphertext_bytes),
-                  OUT(shared_secret, SEED_BYTES), COINS(coins, SEED_BYTES));
+    return pq_continue(encaps, set, &key, KEY, NO_BUFFER, OUT(ciphertext, set->ciphertext_bytes),
+                       OUT(shared_secret, SEED_BYTES), COINS(coins, SEED_BYTES));
 }
 
 /* A decapsulation key is dk_PKE || ek || H(ek) || z. */
@@ -270,8 +271,8 @@ pq_status pq_kem_decaps_prepared(pq_scheme scheme, uint8_t *shared_secret,
     pq_key key;
     REQUIRE(pq_find(&key, secret_key, scheme, SECRET_KEY), PQ_STALE_HANDLE);
     REQUIRE(ciphertext.size == set->ciphertext_bytes, PQ_CIPHERTEXT_LENGTH);
-    return pq_run(decaps, set, &key, KEY, NO_BUFFER, IN(ciphertext), OUT(shared_secret, SEED_BYTES),
-                  NO_BUFFER);
+    return pq_continue(decaps, set, &key, KEY, NO_BUFFER, IN(ciphertext),
+                       OUT(shared_secret, SEED_BYTES), NO_BUFFER);
 }
 
 /* Section 7.2; and with a `target`, the key's expansion into it. */

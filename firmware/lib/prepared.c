@@ -37,7 +37,7 @@ pq_slot pq_first_prepared_slot(void)
     return first;
 }
 
-/* The highest place for `slots` polynomials, or 0: that slot is never free, as every call wipes it. */
+/* The highest place for `slots` polynomials, or 0, which is never free: every call wipes it. */
 static pq_slot find_gap(pq_slot slots)
 {
     pq_slot end = PQ_SLOTS;
@@ -50,6 +50,19 @@ static pq_slot find_gap(pq_slot slots)
             }
     }
     return end > slots ? end - slots : 0;
+}
+
+/* A free record's handle is zero; so is its type, which no caller accepts. */
+static inline volatile record *record_for(const pq_handle *handle)
+{
+    const uint32_t *wanted = handle->words;
+    FOR_EACH_RECORD(r) {
+        const volatile uint32_t *found = r->handle.words;
+        if (found[0] == wanted[0] && found[1] == wanted[1] && found[2] == wanted[2] &&
+            found[3] == wanted[3])
+            return r;
+    }
+    return NULL;
 }
 
 static void drop(volatile record *r, pq_slot first, pq_slot slots)
@@ -84,29 +97,22 @@ pq_status pq_prepare(pq_handle *handle, pq_scheme scheme, pq_key_kind kind, pq_s
     r->type = job.type;
     pq_status status =
         pq_run(name_and_expand, set, &job, 1, IN(encoded), NO_BUFFER, NO_BUFFER, NO_BUFFER);
-    if (status == PQ_OK)
+    bool keeps = status == PQ_OK;
+    if (keeps) { /* unless the key is here already: equal keys share one record */
         *handle = r->handle;
-    else
+        r->handle.words[0] = ~handle->words[0];
+        keeps = !record_for(handle);
+        r->handle.words[0] = handle->words[0];
+    }
+    if (!keeps)
         drop(r, first, slots);
     pq_make_ready();
     return status;
 }
 
-/* A free record's handle is zero; so is its type, which no caller accepts. */
-static inline volatile record *record_for(const pq_handle *handle)
-{
-    const uint32_t *wanted = handle->words;
-    FOR_EACH_RECORD(r) {
-        const volatile uint32_t *found = r->handle.words;
-        if (found[0] == wanted[0] && found[1] == wanted[1] && found[2] == wanted[2] &&
-            found[3] == wanted[3])
-            return r;
-    }
-    return NULL;
-}
-
 bool pq_find(pq_key *key, const pq_handle *handle, pq_scheme scheme, pq_key_kind kind)
 {
+    pq_begin();
     volatile record *r = record_for(handle);
     if (!r)
         return false;

@@ -18,7 +18,8 @@ typedef enum { PUBLIC_KEY = 1, SECRET_KEY = 2, EITHER_KEY = PUBLIC_KEY | SECRET_
 pq_status pq_prepare(pq_handle *handle, pq_scheme scheme, pq_key_kind kind, pq_slot slots,
                      pq_flow *expand, const parameters *set, pq_bytes encoded);
 
-/* Whether `handle` names a key of this scheme and kind. */
+/* Whether `handle` names a key of this scheme and kind. It calls pq_begin() first, so that the key
+ * cannot be zeroized unnoticed; go on with pq_continue(). */
 bool pq_find(pq_key *key, const pq_handle *handle, pq_scheme scheme, pq_key_kind kind);
 
 pq_slot pq_first_prepared_slot(void);

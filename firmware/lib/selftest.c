@@ -88,9 +88,11 @@ static bool dsa_works(pq_address memory)
 {
     const pq_message message = {.data = ZEROS(5)}; /* one attempt fails, and the next passes */
     uint8_t *pk = PQ_BYTES + memory, *sk = pk + PQ_ML_DSA_65_PUBLIC_KEY_BYTES;
-    uint8_t *sigma = sk + PQ_ML_DSA_65_SECRET_KEY_BYTES, *end = sigma + PQ_ML_DSA_65_SIGNATURE_BYTES;
+    uint8_t *sigma = sk + PQ_ML_DSA_65_SECRET_KEY_BYTES;
+    uint8_t *end = sigma + PQ_ML_DSA_65_SIGNATURE_BYTES;
     return pq_dsa_keygen(PQ_ML_DSA_65, pk, sk, ZEROS(32)) == PQ_OK &&
-           pq_dsa_sign(PQ_ML_DSA_65, sigma, (pq_bytes){sk, sigma - sk}, &message, ZEROS(32)) == PQ_OK &&
+           pq_dsa_sign(PQ_ML_DSA_65, sigma, (pq_bytes){sk, sigma - sk}, &message,
+                       ZEROS(32)) == PQ_OK &&
            pq_dsa_verify(PQ_ML_DSA_65, (pq_bytes){pk, sk - pk}, &message,
                          (pq_bytes){sigma, end - sigma}) == PQ_OK &&
            hashes_to(pk, end, DSA_ANSWER);

@@ -77,19 +77,20 @@ pq_status pq_stream_read(uint8_t *output, size_t size)
     pq_state.stream = STREAM_READING;
 
     if (in_byte_memory(output)) {
-        pq_cmd_squeeze(0, stream_function, address_of(output), size);
-        return end_step();
+        pq_cmd_squeeze(0, stream_function, address_of(output), as_length(size));
+        return pq_keep_if_ok(end_step(), address_of(output), size);
     }
-    while (size) {
-        size_t piece = size < PIECE_BYTES ? size : PIECE_BYTES;
+    for (size_t done = 0; done < size; done += PIECE_BYTES) {
+        size_t piece = size - done < PIECE_BYTES ? size - done : PIECE_BYTES;
         pq_cmd_squeeze(0, stream_function, AT_PIECE, piece);
         pq_wait();
-        memcpy(output, PQ_BYTES + AT_PIECE, piece);
+        memcpy(output + done, PQ_BYTES + AT_PIECE, piece);
         pq_cmd_clear(0, AT_PIECE, piece);
-        output += piece;
-        size -= piece;
     }
-    return end_step();
+    pq_status status = end_step();
+    if (status != PQ_OK)
+        memset(output, 0, size);
+    return status;
 }
 
 void pq_stream_end(void)

@@ -70,3 +70,24 @@ def test_too_many_keys_are_refused(device, rng):
         for _ in range(5):
             keys.enter_context(signer.prepare_public_key(rng.randbytes(2592)))
     signer.keygen()
+
+
+def test_equal_keys_share_one_copy(device):
+    kem = device.kem("ML-KEM-512")
+    public_key, _ = kem.keygen()
+    copies = [kem.prepare_public_key(public_key) for _ in range(10)]
+    kem.encaps(copies[0])
+    copies[-1].forget()
+    with pytest.raises(InvalidInput, match="no prepared key"):
+        kem.encaps(copies[0])
+    with kem.prepare_public_key(public_key) as again:
+        copies[-1].forget()
+        kem.encaps(again)
+
+
+def test_a_reset_drops_prepared_keys(device):
+    kem = device.kem("ML-KEM-512")
+    stale = kem.prepare_public_key(kem.keygen()[0])
+    device.reset()
+    with kem.prepare_public_key(kem.keygen()[0]), pytest.raises(InvalidInput, match="no prepared"):
+        kem.encaps(stale)

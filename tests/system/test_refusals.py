@@ -9,7 +9,7 @@ from pqcore.host import Device, Error, InvalidInput, InvalidSignature
 from pqcore.host.link import open_link
 from pqcore.host.oracles import KEMS, SIGNERS
 from pqcore.requests import Flag, Operation, Reply, Request
-from pqcore.schemes import PARAMETER_SETS
+from pqcore.schemes import PARAMETER_SETS, MessageFormat
 from pqcore.status import Status
 
 KEM, DSA = "ML-KEM-512", "ML-DSA-44"
@@ -82,6 +82,19 @@ def test_other_bad_arguments(device):
     with pytest.raises(InvalidInput, match="seed"):
         device.seed(bytes(31))
     assert_works(device)
+
+
+def test_a_pre_hash_needs_its_oid(device):
+    for data in (b"", bytes(32), bytes.fromhex("0609608648016503040201")):
+        request = Request(
+            Operation.DSA_SIGN,
+            DSA_ID,
+            format=MessageFormat.PREHASH,
+            key=SK,
+            random=bytes(32),
+            data=data,
+        )
+        assert Reply.decode(device.link.exchange(request.encode())).status == Status.BAD_ARGUMENT
 
 
 def test_a_message_whose_source_fails(device):
