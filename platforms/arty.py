@@ -16,7 +16,7 @@ from pqcore.soc.system import PqcoreSoC
 
 from .boards import ARTY_100T, BOARDS, CLOCK_MHZ
 from .design import Design
-from .floorplan import Column
+from .floorplan import Column, Region
 from .netlist import TOP
 from .rom import Rom
 
@@ -24,18 +24,24 @@ SYS_CLK_FREQ = CLOCK_MHZ * 1_000_000
 RESET_CYCLES = 255  # after configuration, whose own release of the registers is not synchronous
 HEARTBEAT_BITS = 27  # a blink every 1.3 s
 
-# The CPU takes the top left corner, and the arithmetic and memories the right half, leaving the
-# rest to the sponges. The same bits of all eight banks lie together, as they share multiplexers.
+# The CPU and the sponges surround the gap in the die's left half, and the arithmetic and memories
+# take the right. The same bits of all eight banks lie together, as they share multiplexers.
 _UPWARDS = range(207, 0, -1)
 _BANKS = r"polynomials\.bank\d_lane([{}])@RAMB18E1(.*)"
-_FLOORPLAN_100T = (
-    Column("RAMB18E1", 19, range(208), ["^rom@", "^VexRiscv", "^sram@"]),
-    Column("DSP48E1", 28, range(48, 208), ["^VexRiscv"]),
+_COLUMNS_100T = (
+    Column("RAMB18E1", 19, range(60, 208), ["^rom@", "^VexRiscv", "^sram@"]),
+    Column("DSP48E1", 28, range(108, 208), ["^VexRiscv"]),
     Column("DSP48E1", 88, _UPWARDS, [r"\.ntt0\."]),
     Column("RAMB18E1", 94, _UPWARDS, [_BANKS.format("01"), r"\.byte_memory\.", r"\.intake\."]),
     Column("RAMB18E1", 108, _UPWARDS, [_BANKS.format("23")]),
     Column("DSP48E1", 119, _UPWARDS, [r"\.multiplier(\d)\D+(\d)", r"\.(..)coder\.\D+(\d)"]),
     Column("RAMB18E1", 128, range(208), [r"\.scoreboard\."]),
+)
+_REGIONS_100T = (
+    Region("^VexRiscv", (10, 53, 33, 156)),
+    Region(r"\.sponge0\.(core|gatherer)", (51, 56, 84, 152)),
+    Region(r"\.sponge1\.(core|gatherer)", (10, 1, 69, 52)),
+    Region(r"\.sponge2\.(core|gatherer)", (10, 157, 69, 207)),
 )
 
 _VARYING_COMMENT = re.compile(r"^//.*(Date|sha1|Auto-Generated).*\n", re.MULTILINE)
@@ -93,5 +99,6 @@ def elaborate(build: Build, folder: Path, baud: int = DEFAULT_BAUD) -> Design:
         },
         pins={port: pin for port, [pin], *_ in ports},
         rom=Rom(f"{TOP}_rom.init", firmware, soc.rom.mem.depth),
-        floorplan=_FLOORPLAN_100T if board is ARTY_100T else (),
+        columns=_COLUMNS_100T if board is ARTY_100T else (),
+        regions=_REGIONS_100T if board is ARTY_100T else (),
     )

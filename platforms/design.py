@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from .boards import Board
-from .floorplan import Column
+from .floorplan import Column, Region
 from .rom import Rom
 
 
@@ -16,7 +16,8 @@ class Design:
     files: Mapping[str, str]  # by name: the *.v sources, and the files that they read
     pins: Mapping[str, str]  # the package pin of each port
     rom: Rom | None = None
-    floorplan: Sequence[Column] = ()
+    columns: Sequence[Column] = ()
+    regions: Sequence[Region] = ()
 
     @property
     def sources(self) -> dict[str, str]:

@@ -1,12 +1,13 @@
-"""Puts the DSP blocks and block RAMs of a large design in order, ahead of the placer.
+"""Puts a large design's DSP blocks and block RAMs in order, and its densest logic in regions.
 
 nextpnr fixes them early, while the logic is still one heap, and so scatters each unit over the die.
-Once they are in order it gathers the logic around them.
+Once they are in order it gathers the logic around them. It also takes no account of the gaps in the
+fabric, and a Keccak that it lays across one cannot be routed; a region keeps it to one side.
 """
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from .fabric import Fabric
 from .netlist import Cell, Netlist
@@ -18,11 +19,27 @@ _KINDS = {  # by cell type: the tiles that hold two of them, and nextpnr's name 
 
 
 # For nextpnr to run after packing: its packer refuses a BEL attribute on anything but a pad.
-PRE_PLACE_SCRIPT = """
-for _, cell in ctx.cells:
+_PRE_PLACE_SCRIPT = """
+import re
+
+for pattern, box in REGIONS:
+    ctx.createRectangularRegion(pattern, *box)
+for name, cell in ctx.cells:
     if "PLANNED_BEL" in cell.attrs:
         cell.setAttr("BEL", cell.attrs["PLANNED_BEL"])
+    elif cell.type in ("SLICE_LUTX", "SLICE_FFX"):
+        for pattern, _ in REGIONS:
+            if re.search(pattern, name):
+                ctx.constrainCellToRegion(name, pattern)
 """
+
+
+@dataclass(frozen=True)
+class Region:
+    """Keeps the logic whose names match `pattern` within (x0, y0, x1, y1)."""
+
+    pattern: str
+    box: tuple[int, int, int, int]
 
 
 @dataclass(frozen=True)
@@ -37,6 +54,10 @@ class Column:
     x: int
     rows: range
     patterns: Sequence[str]
+
+
+def pre_place_script(regions: Sequence[Region]) -> str:
+    return f"REGIONS = {[astuple(region) for region in regions]}{_PRE_PLACE_SCRIPT}"
 
 
 def lay_out(column: Column, netlist: Netlist, fabric: Fabric) -> None:

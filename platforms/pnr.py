@@ -38,14 +38,14 @@ class Nextpnr:
 
     def place(self, netlist: Netlist, seed: int) -> Placement:
         folder = self._folder / f"place-{seed}"
-        for column in self._design.floorplan:
+        for column in self._design.columns:
             floorplan.lay_out(column, netlist, self._fabric)
         self._run(
             folder,
             {
                 "in.json": netlist.to_json(),
                 "pins.xdc": self._design.constraints,
-                "plan.py": floorplan.PRE_PLACE_SCRIPT,
+                "plan.py": floorplan.pre_place_script(self._design.regions),
             },
             *("--pre-place", "plan.py"),
             *("-o", "xdc=pins.xdc", "--seed", str(seed), "--no-route", "--write", "out.json"),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
 
-from pqcore.keccak.luts import KEEP_LUT_BOUNDARIES, REMOVE_LUT_BOUNDARIES
+from pqcore.boundaries import KEEP_LUT_BOUNDARIES, REMOVE_LUT_BOUNDARIES
 
 from . import tools
 from .carry import trim_carries

@@ -7,9 +7,9 @@ from amaranth.lib import data, fifo, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arithmetic.modular import delayed
+from ..boundaries import local_copy
 from ..commands import FLAGS, Op
 from ..config import EngineConfig
-from ..keccak.luts import local_copy
 from ..wishbone import Wishbone
 from .busport import ADDRESS_BITS, BusPort
 from .decode import CommandDecoder

@@ -2,7 +2,7 @@
 
 from amaranth.hdl import ClockDomain, ClockSignal, DomainRenamer, Elaboratable, Module, Value
 
-from ..keccak.luts import local_copy
+from ..boundaries import local_copy
 
 
 def island(m: Module, name: str, part: Elaboratable, reset: Value) -> Value:

@@ -5,9 +5,9 @@ from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arithmetic.modular import choose
+from ..boundaries import in_own_luts
 from ..commands import Function
 from .functions import MAX_RATE, last_lane
-from .luts import in_own_luts
 from .round import LANE_BITS, ROUND_CONSTANTS, ROUNDS
 from .state import BLOCK, KeccakState
 

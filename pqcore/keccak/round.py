@@ -6,7 +6,7 @@ from operator import xor
 
 from amaranth.hdl import Module, Signal, Value
 
-from .luts import in_own_luts
+from ..boundaries import in_own_luts
 
 LANES = 25
 LANE_BITS = 64

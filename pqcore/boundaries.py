@@ -1,4 +1,4 @@
-"""Tells synthesis where one LUT should end and the next begin.
+"""Tells synthesis where one LUT should end and the next begin, and which registers to keep apart.
 
 Left to itself, ABC maps a Keccak round to 4,600 LUTs or more, and `keep` on wires does not help.
 A Yosys script gets 3,500 by running KEEP_LUT_BOUNDARIES before it flattens the design, and
