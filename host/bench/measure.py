@@ -64,7 +64,8 @@ def plan(device: Device, samples: int, sign_samples: int) -> Iterator[Job]:
 def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurement:
     """Raises Error if any result is wrong."""
     trials = TRIALS[PARAMETER_SETS[job.scheme].family]
-    timings, durations, repeated = [], [], []
+    timings, durations = [], []
+    repeated: list[Trial] = []
     for _ in range(job.samples):
         trial = trials[job.operation](device, job.scheme)
         timing, seconds = _run(device, job, trial, trial.key)

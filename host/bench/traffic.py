@@ -44,4 +44,5 @@ def watch_link(link: Link, trial: Trial) -> Traffic:
         link.transport = transport
     results = result if isinstance(result, tuple) else [result or b""]
     payload = len(trial.key) + trial.other_bytes + sum(map(len, results))
-    return Traffic(payload, tap.bytes, tap.sends, simulator and simulator.cycles() - start)
+    cycles = simulator.cycles() - start if simulator else None
+    return Traffic(payload, tap.bytes, tap.sends, cycles)

@@ -1,6 +1,14 @@
 """Gives a part of the engine a reset of its own."""
 
-from amaranth.hdl import ClockDomain, ClockSignal, DomainRenamer, Elaboratable, Module, Value
+from amaranth.hdl import (
+    ClockDomain,
+    ClockSignal,
+    DomainRenamer,
+    Elaboratable,
+    Module,
+    ResetSignal,
+    Value,
+)
 
 from ..boundaries import local_copy
 
@@ -10,8 +18,8 @@ def island(m: Module, name: str, part: Elaboratable, reset: Value) -> Value:
 
     The open tools do not buffer a net, and one reset for the whole engine takes 10 ns to cross it.
     """
-    m.domains += (domain := ClockDomain(name, local=True))
+    m.domains += ClockDomain(name, local=True)
     copy = local_copy(m, f"{name}_reset", reset)
-    m.d.comb += [domain.clk.eq(ClockSignal()), domain.rst.eq(copy)]
+    m.d.comb += [ClockSignal(name).eq(ClockSignal()), ResetSignal(name).eq(copy)]
     m.submodules[name] = DomainRenamer(name)(part)
     return copy

@@ -54,7 +54,7 @@ class KeccakState(wiring.Component):
 
         absorbing, constant = Signal(), Signal(LANE_BITS)
         m.d.sync += [absorbing.eq(~self.skip_block), constant.eq(self.constant)]
-        addend = [lane & absorbing.replicate(LANE_BITS) for lane in self.block]
+        addend = [self.block[index] & absorbing.replicate(LANE_BITS) for index in range(MAX_RATE)]
         addend[0] ^= constant
 
         result = keccak_round(m, state, addend)

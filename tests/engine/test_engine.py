@@ -1,5 +1,6 @@
 """The whole engine in the simulated SoC, given commands directly."""
 
+import gc
 import hashlib
 import struct
 from pathlib import Path
@@ -168,3 +169,4 @@ def test_a_wipe_clears_its_ranges_and_no_more(engine, rng):
 def test_too_many_ports_are_refused():
     with pytest.raises(ValueError, match="11 read and 7 write ports"):
         Engine(EngineConfig(rings=(DSA_RING,), butterflies=8, multipliers=4))
+    gc.collect()  # so that the unused units' warnings come here
