@@ -16,12 +16,13 @@ static void start_pattern(pq_address address, size_t size)
 static bool byte_memory_works(pq_address memory)
 {
     _Static_assert(FREE_BYTES % PIECE_BYTES == 0, "whole pieces");
+    const pq_address piece = AT_PIECE - 1; /* or a stuck bit would spoil both copies alike */
     pq_begin();
     start_pattern(memory, FREE_BYTES);
-    start_pattern(AT_PIECE, 0);
+    start_pattern(piece, 0);
     for (size_t done = 0; done < FREE_BYTES; done += PIECE_BYTES) {
-        pq_cmd_squeeze(0, PQ_SHAKE128, AT_PIECE, PIECE_BYTES);
-        pq_cmd_compare(0, AT_PIECE, memory + done, PIECE_BYTES, false);
+        pq_cmd_squeeze(0, PQ_SHAKE128, piece, PIECE_BYTES);
+        pq_cmd_compare(0, piece, memory + done, PIECE_BYTES, false);
     }
     return pq_finish(STATUS(DIFFERS), PQ_FAULTY_BYTE_MEMORY, 1, PQ_WORKSPACE_BYTES) == PQ_OK;
 }
