@@ -13,13 +13,17 @@ from pqcore.soc.memory_map import PQCORE_BASE
 from .link import Link
 
 
+def read_csr_addresses(csr_csv: Path) -> dict[str, int]:
+    rows = CSRBuilder.get_csr_items(csr_csv)
+    return {row[1]: int(row[2], 16) for row in rows if row[0] == "csr_register"}
+
+
 class EngineView:
     """Nothing here is ordered with the firmware's commands: use it between requests."""
 
     def __init__(self, link: Link, config: EngineConfig, csr_csv: Path) -> None:
         self.link, self.config = link, config
-        rows = CSRBuilder.get_csr_items(csr_csv)
-        self.csr_addresses = {row[1]: int(row[2], 16) for row in rows if row[0] == "csr_register"}
+        self.csr_addresses = read_csr_addresses(csr_csv)
 
     def _register(self, bank: str, name: str) -> tuple[Register, int]:
         registers = {register.name: register for register in register_banks(self.config)[bank]}

@@ -92,7 +92,3 @@ class PqcoreSoC(SoCCore):
         self.add_constant("CONSOLE_BYTES", CONSOLE_BYTES)
         add_pqcore(self, build.config)
         add_link(self, build.config, phy)
-
-    def load_rom(self, words: list[int]) -> None:
-        """Sets the ROM's contents, as `build_firmware` returns them. Its size stays the same."""
-        self.init_rom("rom", words, auto_size=False)

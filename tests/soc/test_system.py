@@ -5,9 +5,9 @@ import struct
 from pathlib import Path
 
 import pytest
-from litex.tools.remote.csr_builder import CSRBuilder
 
 from pqcore.engine.registers import ENGINE_BANK, WORKSPACE_BYTES, register_banks
+from pqcore.host.engine import read_csr_addresses
 from pqcore.host.errors import InvalidInput, LinkError
 from pqcore.host.link import Link
 from pqcore.host.transport import SimulatorTransport
@@ -18,11 +18,6 @@ from pqcore.soc.profiles import PROFILES, Build
 from pqcore.soc.tools import BuildError
 
 SPARE_RAM = RAM_BASE + 0x1000
-
-
-def csr_addresses(image: Image) -> dict[str, int]:
-    rows = CSRBuilder.get_csr_items(image.csr_csv)
-    return {name: int(address, 16) for group, name, address, *_ in rows if group == "csr_register"}
 
 
 def test_a_build_ignores_the_order_of_its_schemes() -> None:
@@ -43,7 +38,7 @@ def test_unknown_names_are_refused(profile: str, schemes: tuple[str, ...], messa
 
 
 def test_every_register_is_a_csr(echo: Link, echo_image: Image) -> None:
-    csrs = csr_addresses(echo_image)
+    csrs = read_csr_addresses(echo_image.csr_csv)
     for bank, registers in register_banks(Build("compact").config).items():
         assert {f"pq_{bank}_{register.name}" for register in registers} <= set(csrs)
     assert csrs["ctrl_reset"] == RESET_CSR
@@ -54,7 +49,7 @@ def test_every_register_is_a_csr(echo: Link, echo_image: Image) -> None:
 
 
 def test_going_idle_raises_the_interrupt(echo: Link, echo_image: Image) -> None:
-    csrs = csr_addresses(echo_image)
+    csrs = read_csr_addresses(echo_image.csr_csv)
     echo.exchange(b"")
     echo.write_words(csrs["pq_engine_ev_pending"], [1])
     assert echo.read_words(csrs["pq_engine_ev_pending"], 1) == [0]

@@ -10,7 +10,7 @@ from dilithium_py.ml_dsa import ML_DSA_65
 from kyber_py.ml_kem import ML_KEM_768
 
 from pqcore.host import Device, Error
-from pqcore.host.engine import EngineView
+from pqcore.host.engine import read_csr_addresses
 from pqcore.host.link import Link
 from pqcore.host.transport import SimulatorTransport
 from pqcore.sim.image import build_image, compile_model
@@ -37,7 +37,7 @@ def assert_refuses(image, reason):
         for _ in range(2):
             with pytest.raises(Error, match=f"self-test failed: {reason}"):
                 Device(link)
-        leds = EngineView(link, BUILD.config, image.csr_csv).csr_addresses["leds_out"]
+        leds = read_csr_addresses(image.csr_csv)["leds_out"]
         assert link.read_words(leds, 1) == [FAILED_LED]
 
 
