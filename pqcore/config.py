@@ -21,6 +21,7 @@ class EngineConfig:
     multipliers: int = 1  # multiply-accumulate units
     slots: int = 128  # polynomials in polynomial memory
     memory_bytes: int = 16384
+    workspace_bytes: int = 3072  # the start of byte memory, which the firmware keeps for itself
 
     def __post_init__(self) -> None:
         if len({ring.n for ring in self.rings}) != 1:
@@ -65,6 +66,11 @@ class EngineConfig:
     @property
     def rows_per_slot(self) -> int:
         return self.words_per_slot // BANKS
+
+    @property
+    def mailbox_bytes(self) -> int:
+        """What follows the workspace, as far as a frame's 16-bit size reaches."""
+        return min(self.memory_bytes - self.workspace_bytes, 0xFFF8)
 
     @property
     def address_bits(self) -> int:

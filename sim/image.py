@@ -86,17 +86,15 @@ def _contents(paths: Iterable[Path]) -> Iterator[str | bytes]:
 
 
 def _design(build: Build, report: Callable[[str], object]) -> Path:
-    arguments = [build.profile, *build.schemes]
-
     def make(folder: Path) -> None:
         report(f"Generating Verilog ({build})")
         # A new process reads the sources that were hashed; this one may have loaded older ones.
-        run_tool(sys.executable, "-P", "-m", "pqcore.sim.target", folder, *arguments)
+        run_tool(sys.executable, "-P", "-m", "pqcore.sim.target", folder, str(build))
 
     core, soc = (Path(str(resources.files(name))) for name in ("pqcore", "pqcore.soc"))
     sources = {*core.rglob("*.py"), *soc.glob("*.py"), _HERE / "target.py"}
     versions = [sys.version, *map(metadata.version, _GENERATORS)]
-    return cached("design", [*arguments, *versions, *_contents(sources)], make)
+    return cached("design", [str(build), *versions, *_contents(sources)], make)
 
 
 def compile_model(

@@ -115,11 +115,10 @@ def write_design(build: Build, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("profile")
-    parser.add_argument("schemes", nargs="+")
+    parser.add_argument("build", type=Build.parse)
     options = parser.parse_args()
     logging.basicConfig(level=logging.WARNING)
-    write_design(Build(options.profile, tuple(options.schemes)), options.folder)
+    write_design(options.build, options.folder)
 
 
 if __name__ == "__main__":

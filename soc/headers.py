@@ -20,7 +20,7 @@ from pqcore.commands import (
 )
 from pqcore.config import EngineConfig
 from pqcore.engine.decode import GRANULE_BYTES
-from pqcore.engine.registers import BYTES_OFFSET, QUEUE_OFFSET, SLOTS_OFFSET, WORKSPACE_BYTES
+from pqcore.engine.registers import BYTES_OFFSET, QUEUE_OFFSET, SLOTS_OFFSET
 from pqcore.ports import WORD_BYTES
 from pqcore.schemes import FAMILY_RINGS, PARAMETER_SETS, MessageFormat, MlKem, ParameterSet
 from pqcore.status import Status
@@ -90,7 +90,7 @@ def _api(build: Build, sets: Sequence[ParameterSet]) -> list[str]:
         *_defines(
             {
                 "PQ_PROFILE": f'"{build.profile}"',
-                "PQ_WORKSPACE_BYTES": WORKSPACE_BYTES,
+                "PQ_WORKSPACE_BYTES": build.config.workspace_bytes,
                 "PQ_BUFFER_ALIGNMENT": WORD_BYTES,
                 "PQ_PREPARED_KEYS": PREPARED_KEYS,
             }

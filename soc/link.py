@@ -12,7 +12,7 @@ from litex.soc.interconnect.csr import CSRField, CSRStatus, CSRStorage
 from migen import Record, Signal
 
 from pqcore.config import EngineConfig
-from pqcore.engine.registers import BYTES_OFFSET, WORKSPACE_BYTES
+from pqcore.engine.registers import BYTES_OFFSET
 from pqcore.link.controller import LinkController
 from pqcore.link.frames import DEFAULT_BAUD, PAUSE_SECONDS
 
@@ -87,8 +87,8 @@ class LinkPeripheral(LiteXModule):
 
 def add_link(soc: SoC, config: EngineConfig, phy: Phy) -> None:
     """Attaches the link, as the CSR bank `pq_link`, to a SoC that has had `add_pqcore`."""
-    base = soc.bus.regions["pqcore"].origin + BYTES_OFFSET + WORKSPACE_BYTES
-    size = config.memory_bytes - WORKSPACE_BYTES
+    base = soc.bus.regions["pqcore"].origin + BYTES_OFFSET + config.workspace_bytes
+    size = config.mailbox_bytes
     controller = LinkController(mailbox_base=base, mailbox_bytes=size)
     soc.add_module("pq_phy", phy)
     soc.add_module("pq_link", LinkPeripheral(soc.platform, controller, phy))

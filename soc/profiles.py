@@ -49,6 +49,12 @@ class Build:
     def __str__(self) -> str:
         return " ".join((self.profile, *self.schemes))
 
+    @classmethod
+    def parse(cls, text: str) -> "Build":
+        """The inverse of `str`."""
+        profile, *schemes = text.split(" ")
+        return cls(profile, tuple(schemes))
+
     @property
     def cpu(self) -> str:
         return PROFILES[self.profile].cpu

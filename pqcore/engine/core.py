@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth.hdl import Cat, Module, ResetSignal, Signal, Value
-from amaranth.lib import data, fifo, wiring
+from amaranth.lib import data, fifo, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arithmetic.modular import delayed
@@ -64,7 +64,7 @@ class Engine(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, status, control = self.config, self.csr.engine.status, self.csr.engine.control
-        zeroize = control.zeroize | ResetSignal()
+        zeroize, pause = control.zeroize | ResetSignal(), self.csr.engine.debug.pause
         polynomials, byte_memory = self._memories.polynomials, self._memories.bytes
         port, wiper = BusPort(config, polynomials), Wiper(config)
         intake: Any = fifo.SyncFIFOBuffered(width=REPEATED.size, depth=INTAKE_DEPTH)
@@ -96,7 +96,8 @@ class Engine(wiring.Component):
             byte_memory.wiping.eq(local_copy(m, "wiping_bytes", wiping)),
             intake.w_data.eq(port.commands.payload),
             intake.w_en.eq(port.commands.valid),
-            port.commands.ready.eq(intake.w_rdy),
+            # A store that waited for a paused engine would keep the debugger off the bus.
+            port.commands.ready.eq(intake.w_rdy | pause),
             repeater.i.payload.eq(intake.r_data),
             repeater.i.valid.eq(intake.r_rdy),
             intake.r_en.eq(repeater.i.ready),
@@ -114,10 +115,12 @@ class Engine(wiring.Component):
         cycles = self.csr.engine.cycles.count
         m.d.sync += [
             status.busy.eq(busy),
+            status.running.eq(working | wiping),
             self.interrupt.eq(status.busy & ~busy),
             cycles.eq(cycles + 1),
         ]
-        _latch(m, status.error, refused | control.zeroize, control.clear_errors)
+        lost = port.commands.valid & ~intake.w_rdy & pause
+        _latch(m, status.error, refused | lost | control.zeroize, control.clear_errors)
         for index, name in enumerate(self.units):
             error = getattr(self.csr, name).status.error
             _latch(m, error, refused & decoder.o.p.unit[index], control.clear_errors)
@@ -143,8 +146,9 @@ class Engine(wiring.Component):
         decoded = decoder.o.payload
         accepting = Cat(queue.accepting for queue in self.queues.values()).all()
         is_wipe = decoded.command.op == Op.WIPE
-        goes = decoder.o.valid & decoded.legal & ~wiper.wipe.active
-        refused = decoder.o.valid & ~decoded.legal
+        due = decoder.o.valid & self._allow(m, decoder.o)
+        goes = due & decoded.legal & ~wiper.wipe.active
+        refused = due & ~decoded.legal
         m.d.comb += [
             scoreboard.i.payload.eq(decoded),
             scoreboard.i.valid.eq(goes & ~is_wipe),
@@ -154,6 +158,17 @@ class Engine(wiring.Component):
             decoder.o.ready.eq(refused | scoreboard.i.ready | wiper.command.valid),
         ]
         return refused
+
+    def _allow(self, m: Module, decoded: stream.Interface) -> Signal:
+        """Whether the debugger lets the decoded command through. One that has set out goes on."""
+        bank, allowed = self.csr.engine, Signal()
+        under_way = allowed & decoded.valid & ~decoded.ready
+        m.d.sync += [
+            allowed.eq(~bank.debug.pause | bank.control.step | under_way),
+            bank.status.holding.eq(decoded.valid & ~allowed),
+        ]
+        m.d.comb += Cat(bank.next_lower.word, bank.next_upper.word).eq(decoded.p.command)
+        return allowed
 
     def _attach_units(self, m: Module, scoreboard: Scoreboard, wiper: Wiper) -> Value:
         """Gives each unit its queue and counters; returns whether any has work."""

@@ -1,6 +1,6 @@
 """Works out which unit a command is for, whether it is legal, and what memory it touches."""
 
-from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -87,12 +87,14 @@ class CommandDecoder(wiring.Component):
         # First cycle: the fields, and how much each operand covers.
         prepared, fields_legal = Signal(), Signal()
         slots, length = Signal.like(command.terms), self.length
+        distance = Signal(signed(len(command.address) + 1))
         has = {name: Signal(name=f"has_{name}") for name in OPERANDS}
         m.d.sync += [
             prepared.eq(self.i.valid & ~self.i.ready),
             fields_legal.eq(self._fields_legal()),
             slots.eq(Mux(command.op == Op.DOT, command.terms - 1, 0)),
             length.eq(self._length()),
+            distance.eq(command.address - command.source),
             *(has[name].eq(self._has(name)) for name in OPERANDS),
         ]
         with m.If(self._has("combine") & (command.combine == Combine.A)):
@@ -114,6 +116,8 @@ class CommandDecoder(wiring.Component):
                 spans[name] = first | slot_mark, last | slot_mark
                 present.append(has[name])
                 in_range.append(~has[name] | (last[(config.slots - 1).bit_length() :] == 0))
+        overlaps = (distance < length) & (distance + length > 0)
+        in_range.append(~(overlaps & self._is(Op.COPY, Op.SELECT)))
         units = Cat(
             self._is(*(op for op, d in DEFINITIONS.items() if d.kind is kind))
             & (command.unit == index)

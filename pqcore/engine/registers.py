@@ -15,9 +15,6 @@ QUEUE_OFFSET = 0x10_0000  # a command's lower word, which queues it; upper word 
 SLOTS_OFFSET = 0x20_0000  # polynomial memory, one coefficient in each 32-bit word
 WINDOW_BYTES = 0x40_0000
 
-# The firmware works in the start of byte memory. The rest is the link's mailbox.
-WORKSPACE_BYTES = 3072
-
 
 @dataclass(frozen=True)
 class Field:
@@ -47,8 +44,10 @@ ENGINE_BANK = (
         "State of the whole engine.",
         (
             Field("busy", 1, "A command is queued or running, or a wipe is under way."),
-            Field("error", 1, "An illegal command was dropped, or `zeroize` dropped them all."),
+            Field("error", 1, "A command was dropped: illegal, zeroized, or lost while paused."),
             *(Field(name, 1, doc) for name, doc in FLAGS.items()),
+            Field("holding", 1, "`pause` holds back the command in `next_lower` and `next_upper`."),
+            Field("running", 1, "A unit or a wipe is at work on a command that was let through."),
         ),
     ),
     Register(
@@ -60,9 +59,25 @@ ENGINE_BANK = (
             Field("clear_errors", 1, "Clear `error`, and each unit's."),
             Field("clear_counters", 1, "Zero each unit's counters."),
             Field("zeroize", 1, "Drop all commands and wipe every memory and unit."),
+            Field("step", 1, "Let the held command through."),
         ),
     ),
     _counter("cycles", 32, "Engine clock cycles since reset."),
+    Register(
+        "debug",
+        "write",
+        "For a debugger.",
+        (Field("pause", 1, "Hold each command until `step`. Any that find no room are lost."),),
+    ),
+    *(
+        Register(
+            f"next_{half}",
+            "read",
+            f"The {half} word of the held command, one repetition at a time.",
+            (Field("word", 32, "Meaningful only while `holding`."),),
+        )
+        for half in ("lower", "upper")
+    ),
 )
 
 UNIT_BANK = (

@@ -135,6 +135,8 @@ def illegal_commands(config):
     yield encode(Op.CHECK_NORM, ring=KEM), "encoder"
     yield encode(Op.USE_HINTS, ring=DSA, width=4, rounding=Rounding.POWER2), "encoder"
     yield encode(Op.COPY, source=end - 1, length=2), "bytes"
+    yield encode(Op.COPY, address=107, source=100, length=8), "bytes"
+    yield encode(Op.SELECT, address=100, source=107, length=8), "bytes"
 
 
 def test_an_illegal_command_is_reported_and_the_next_one_runs(engine):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pqcore.engine.registers import WORKSPACE_BYTES
+from pqcore.config import EngineConfig
 from pqcore.host.errors import InvalidInput, LinkError
 from pqcore.host.link import Link, open_link
 from pqcore.host.transport import SimulatorTransport, SocketTransport
@@ -141,7 +141,7 @@ def test_a_client_that_dies_in_mid_frame_leaves_nothing_behind(echo_image: Image
         dying.close()
         with open_link(simulator.target) as link:
             assert link.exchange(b"") == b""
-            assert not any(link.read_words(PQCORE_BASE + WORKSPACE_BYTES, 100))
+            assert not any(link.read_words(PQCORE_BASE + EngineConfig.workspace_bytes, 100))
 
 
 def test_an_unexpected_reset_is_reported(link: Link, line: FaultyLine) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pqcore.engine.registers import ENGINE_BANK, WORKSPACE_BYTES, register_banks
+from pqcore.engine.registers import ENGINE_BANK, register_banks
 from pqcore.host.engine import read_csr_addresses
 from pqcore.host.errors import InvalidInput, LinkError
 from pqcore.host.link import Link
@@ -64,7 +64,7 @@ def test_going_idle_raises_the_interrupt(echo: Link, echo_image: Image) -> None:
 def test_stores_and_cold_code_are_fast(profile: str, store_cycles: int, echo_source: Path) -> None:
     image = build_image(Build(profile), application=[echo_source])
     with Link(SimulatorTransport(Simulator(image))) as link:
-        assert link.capacity == PROFILES[profile].memory_bytes - WORKSPACE_BYTES
+        assert link.capacity == PROFILES[profile].memory_bytes - 3072
         _, stores, cold = struct.unpack("<3I", link.exchange(b"t".ljust(12)))
     assert stores // 256 <= store_cycles
     assert cold / 256 < 2.75  # two cycles a word would add about 0.9
