@@ -3,7 +3,7 @@
 import typer
 
 from ..errors import Error
-from . import bench, board, demo, kat, profile
+from . import bench, board, debug, demo, design, kat, keys, profile
 from .common import errors
 
 EXIT_ERROR = 2  # as for a usage error; 1 means that a result was wrong
@@ -14,7 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they can show local variables, which hold keys
 )
-for module in (demo, kat, bench, profile, board):
+for module in (demo, keys, kat, bench, profile, debug, design, board):
     app.add_typer(module.app)
 
 

@@ -1,0 +1,5 @@
+"""The commands that look inside a device."""
+
+import typer
+
+app = typer.Typer()
