@@ -11,7 +11,14 @@ TRIPLE = "riscv64-unknown-elf"
 SOURCES = Path(str(resources.files("pqcore.firmware")))
 CPU_FLAGS_FILE = "cpu.flags"
 
-_FAMILY_PREFIXES = {"ml-kem": "kem", "ml-dsa": "dsa"}  # of the files that only one family needs
+# A file with one of these prefixes is compiled only for a build with a family that has it.
+_FAMILY_PREFIXES = {
+    "ml-kem": "kem",
+    "ml-dsa": "dsa",
+    "saber": "saber",
+    "frodokem": "frodo",
+    "frodokem-trivium": "frodo",
+}
 _FLAGS = (
     "-std=gnu11",
     "-O2",
@@ -26,7 +33,8 @@ _FLAGS = (
 
 
 def _sources(folder: str, families: Sequence[str]) -> list[Path]:
-    unused = tuple(prefix for family, prefix in _FAMILY_PREFIXES.items() if family not in families)
+    needed = {_FAMILY_PREFIXES.get(family) for family in families}
+    unused = tuple(set(_FAMILY_PREFIXES.values()) - needed)
     paths = sorted((SOURCES / folder).glob("*.[cS]"))
     return [path for path in paths if not path.name.startswith(unused)]
 
