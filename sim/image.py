@@ -32,6 +32,8 @@ _VERILATOR_FLAGS = (
     *("-MAKEFLAGS", "OPT_FAST=-O2 OPT_GLOBAL=-O1"),
     *("-CFLAGS", f"-DPAUSE_MILLISECONDS={round(1000 * PAUSE_SECONDS)}"),
 )
+# The executable, and what it takes to link the same model to another harness.
+_MODEL_FILES = ("Vsim", "Vsim*.h", "Vsim__ALL.a", "verilated*.o")
 
 
 @dataclass(frozen=True)
@@ -111,11 +113,14 @@ def compile_model(
         work.mkdir()
         names = [Path(shutil.copy(source, work)).name for source in sources]
         run_tool("verilator", *flags, "-j", str(os.cpu_count() or 1), *names, cwd=work)
-        (work / "obj_dir" / "Vsim").rename(folder / "Vsim")
+        for pattern in _MODEL_FILES:
+            for path in (work / "obj_dir").glob(pattern):
+                path.rename(folder / path.name)
         shutil.rmtree(work)
 
     versions = [run_tool(tool, "--version") for tool in ("verilator", "g++")]
-    return cached("model", [*flags, *versions, *_contents(sources)], make) / "Vsim"
+    inputs = [*flags, *_MODEL_FILES, *versions, *_contents(sources)]
+    return cached("model", inputs, make) / "Vsim"
 
 
 def _firmware(
