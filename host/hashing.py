@@ -20,6 +20,17 @@ FUNCTIONS = {
 }
 
 _DIGEST_BYTES = {"SHA3-256": 32, "SHA3-512": 64}
+_OTHER_RATES = ("SHA3-224", "SHA3-384")
+
+MAX_OUTPUT_BYTES = 64 << 20
+
+
+def check_function(function: str) -> None:
+    choices = f"choose from {', '.join(FUNCTIONS)}"
+    if function.upper() in _OTHER_RATES:
+        raise InvalidInput(f"the device's sponge does not have the rate of {function}: {choices}")
+    if function not in FUNCTIONS:
+        raise InvalidInput(f"unknown hash {function!r}: {choices}")
 
 
 def digest(
@@ -30,8 +41,7 @@ def digest(
     name: bytes,
     customization: bytes,
 ) -> bytes:
-    if function not in FUNCTIONS:
-        raise InvalidInput(f"unknown hash {function!r}: choose from {', '.join(FUNCTIONS)}")
+    check_function(function)
     length = _output_bytes(function, length)
     begin = Request(Operation.HASH_BEGIN, FUNCTIONS[function], key=name, context=customization)
     rest = pieces(message, client.piece_bytes)
@@ -48,4 +58,8 @@ def _output_bytes(function: str, length: int | None) -> int:
         return fixed
     if length is None or length < 0:
         raise InvalidInput(f"{function} needs the length of its output in bytes, not {length}")
+    if length > MAX_OUTPUT_BYTES:
+        raise InvalidInput(
+            f"{length} bytes of output pass the limit of {MAX_OUTPUT_BYTES >> 20} MiB"
+        )
     return length

@@ -1,5 +1,6 @@
 """The vector sets of NIST's Automated Cryptographic Validation Protocol."""
 
+import reprlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -7,17 +8,17 @@ from typing import Any
 from ..device import Device
 from ..errors import Error, InvalidInput, InvalidSignature
 from ..hashing import FUNCTIONS
-from .cases import Case, Check, Failure, Record, Unsupported, scheme_of, unsupported
+from .cases import Case, Check, Failure, Record, Unsupported, scheme_of
 
 
 def read_cases(source: str, questions: Any, answers: Any = None) -> list[Case]:
     """The cases of a parsed vector set, joined on tcId with its answers if those are apart."""
-    answered = {} if answers is None else {test["tcId"]: test for test in _tests(answers)}
-    records = (Record(test | answered.get(test["tcId"], {})) for test in _tests(questions))
-    return [Case(source, "tcId", r["tcId"], r, _check_for(r)) for r in records]
+    answered = {} if answers is None else {test["tcId"]: test.maps for test in _tests(answers)}
+    records = (Record(*answered.get(test["tcId"], []), *test.maps) for test in _tests(questions))
+    return [Case(source, "tcId", r["tcId"], r, _check) for r in records]
 
 
-def _tests(document: Any) -> Iterator[dict[str, Any]]:
+def _tests(document: Any) -> Iterator[Record]:
     """Each test, with the fields that it inherits from its group and its vector set."""
     match document:
         case [{"acvVersion": _}, vector_set]:  # as the server sends it
@@ -29,23 +30,26 @@ def _tests(document: Any) -> Iterator[dict[str, Any]]:
             raise ValueError("not an ACVP vector set: it has no list of testGroups")
 
 
-def _group_tests(outer: dict[Any, Any], group: Any) -> Iterator[dict[Any, Any]]:
+def _group_tests(outer: dict[Any, Any], group: Any) -> Iterator[Record]:
     match group:
         case {"tests": list(tests), **shared}:
             for test in tests:
-                if not isinstance(test, dict) or not isinstance(test.get("tcId"), int):
-                    raise ValueError(f"a test of group {shared.get('tgId')} has no numeric tcId")
-                yield outer | shared | test
+                if not isinstance(test, dict) or type(test.get("tcId")) is not int:
+                    group_id = reprlib.repr(shared.get("tgId"))
+                    raise ValueError(f"a test of group {group_id} has no numeric tcId")
+                yield Record(test, shared, outer)
         case _:
             raise ValueError("a test group has no list of tests")
 
 
-def _check_for(record: Record) -> Check:
-    algorithm = str(record.get("algorithm"))
+def _check(device: Device, record: Record) -> None:
+    algorithm = record.text("algorithm")
     if (function := algorithm.replace("SHAKE-", "SHAKE")) in FUNCTIONS:
-        return partial(_hash, function)
-    kind = f"{algorithm} {record.get('function') or record.get('mode', '')}".strip()
-    return _CHECKS.get(kind) or unsupported(f"{kind} is not implemented")
+        return _hash(function, device, record)
+    kind = f"{algorithm} {record.text('function', '') or record.text('mode', '')}".strip()
+    if kind not in _CHECKS:
+        raise Unsupported(f"{kind} is not implemented")
+    _CHECKS[kind](device, record)
 
 
 def _expect_verdict(record: Record, check: Callable[[], None], refusal: type[Error]) -> None:
@@ -103,7 +107,7 @@ def _interface(record: Record) -> tuple[str, bytes, dict[str, Any]]:
         return "_mu", record.hex("mu"), {}
     if record.get("signatureInterface", "internal") == "internal":  # early sets had no other
         return "_internal", record.hex("message"), {}
-    prehash = record["hashAlg"] if record["preHash"] == "preHash" else None
+    prehash = record.text("hashAlg") if record["preHash"] == "preHash" else None
     return "", record.hex("message"), {"context": record.hex("context"), "prehash": prehash}
 
 
@@ -130,21 +134,23 @@ def _verification(device: Device, record: Record) -> None:
 
 
 def _hash(function: str, device: Device, record: Record) -> None:
-    if record["testType"] not in ("AFT", "VOT"):
-        raise Unsupported(f"{record['testType']} tests are not implemented")
+    if (kind := record.text("testType")) not in ("AFT", "VOT"):
+        raise Unsupported(f"{kind} tests are not implemented")
     message_bits = record.number("len")
     output_bits = record.number("outLen") if "outLen" in record else 8 * len(record.hex("md"))
     if message_bits % 8 or output_bits % 8:
         raise Unsupported("the device hashes whole bytes only")
+    if output_bits != 8 * len(record.hex("md")):
+        raise Failure("'md' does not have the length that 'outLen' gives")
     if record.get("hexCustomization"):
         customization = record.hex("customizationHex")
     else:
-        customization = str(record.get("customization", "")).encode()
+        customization = record.text("customization", "").encode()
     digest = device.hash(
         function,
         record.hex("msg")[: message_bits // 8],  # an empty message may be written 00
         output_bits // 8,
-        name=str(record.get("functionName", "")).encode(),
+        name=record.text("functionName", "").encode(),
         customization=customization,
     )
     record.expect({"md": digest})

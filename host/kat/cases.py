@@ -1,5 +1,7 @@
 """One known answer, and what came of running it."""
 
+import re
+from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -7,6 +9,8 @@ from typing import Any
 
 from ..device import Device
 from ..errors import Error, LinkError
+
+_MAX_REASON_CHARACTERS = 300
 
 
 class Verdict(StrEnum):
@@ -29,8 +33,8 @@ class Unsupported(Exception):
     """The case asks for something that the device does not do."""
 
 
-class Record(dict[str, Any]):
-    """The fields of a case, as the file has them."""
+class Record(ChainMap[str, Any]):
+    """The fields of a case as the file has them, then those that it shares with other cases."""
 
     def __missing__(self, field: str) -> Any:
         raise Failure(f"the case has no {field!r}")
@@ -42,10 +46,16 @@ class Record(dict[str, Any]):
             raise Failure(f"{field!r} is not hexadecimal bytes") from None
 
     def number(self, field: str) -> int:
-        try:
-            return int(self[field])
-        except (TypeError, ValueError):
-            raise Failure(f"{field!r} is not a whole number") from None
+        value = self[field]
+        if not isinstance(value, int | str) or not re.fullmatch("[0-9]{1,18}", str(value)):
+            raise Failure(f"{field!r} is not a whole number of up to 18 digits")
+        return int(value)
+
+    def text(self, field: str, default: str | None = None) -> str:
+        value = self[field] if default is None else self.get(field, default)
+        if not isinstance(value, str) or not value.isascii():
+            raise Failure(f"{field!r} is not ASCII text")
+        return value
 
     def flag(self, field: str) -> bool:
         if not isinstance(self[field], bool):
@@ -68,7 +78,7 @@ def unsupported(reason: str) -> Check:
 
 
 def scheme_of(device: Device, record: Record) -> str:
-    name = record["parameterSet"]
+    name = record.text("parameterSet")
     if name not in device.info.schemes:
         raise Unsupported(f"this build lacks {name}")
     return name
@@ -89,7 +99,12 @@ class Case:
         except LinkError:
             raise
         except Unsupported as reason:
-            return Result(Verdict.SKIPPED, str(reason))
+            return Result(Verdict.SKIPPED, _printable(reason))
         except (Failure, Error) as reason:
-            return Result(Verdict.FAILED, str(reason))
+            return Result(Verdict.FAILED, _printable(reason))
         return Result(Verdict.PASSED)
+
+
+def _printable(reason: Exception) -> str:
+    """A reason may quote the file, which must not get to flood or drive the terminal."""
+    return str(reason)[:_MAX_REASON_CHARACTERS].encode("unicode_escape").decode()

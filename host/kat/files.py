@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..errors import InvalidInput
+from ..reading import as_text, expand_xz, read_limited
 from . import acvp, rsp
 from .cases import Case
 
-MAX_FILE_BYTES = 64 << 20  # after decompression
+MAX_FILE_BYTES = 64 << 20  # before and after decompression
+MAX_ITEMS = 1_000_000  # lines and values: parsed, each takes far more memory than its text
 
 # An ACVP folder holds each vector set twice: whole, and as questions and answers.
 _WHOLE, _QUESTIONS, _ANSWERS = "internalProjection", "prompt", "expectedResults"
@@ -64,17 +66,18 @@ def _load(file: Path) -> list[Case]:
         raise InvalidInput(f"{file}: needs both {_QUESTIONS} and {_ANSWERS} in one folder")
     try:
         if _format(file) == ".rsp":
-            return rsp.read_cases(str(file), _read(file).decode("utf-8-sig"))
+            return rsp.read_cases(str(file), _read(file))
         documents = [json.loads(_read(part)) for part in filter(None, [file, answers])]
         return acvp.read_cases(str(file), *documents)
-    except (OSError, EOFError, lzma.LZMAError, ValueError, RecursionError) as error:
+    except (InvalidInput, OSError, lzma.LZMAError, ValueError, RecursionError) as error:
         names = f"{file} with {answers.name}" if answers else file
         raise InvalidInput(f"{names}: {error}") from error
 
 
-def _read(file: Path) -> bytes:
-    with lzma.open(file) if file.suffix == ".xz" else file.open("rb") as stream:
-        data = stream.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise ValueError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    return data
+def _read(file: Path) -> str:
+    with file.open("rb") as stream:
+        data = read_limited(stream, MAX_FILE_BYTES)
+    text = as_text(expand_xz(data, MAX_FILE_BYTES) if file.suffix == ".xz" else data)
+    if sum(map(text.count, "\r\n,[{")) > MAX_ITEMS:
+        raise InvalidInput(f"more than the limit of {MAX_ITEMS:,} lines and values")
+    return text

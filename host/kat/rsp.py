@@ -1,5 +1,9 @@
 """The response files of NIST's post-quantum project, replayed from each entry's seed."""
 
+import io
+import re
+from typing import Any
+
 from pqcore.schemes import PARAMETER_SETS
 
 from ..device import Device
@@ -8,22 +12,7 @@ from .drbg import SEED_BYTES, Drbg
 
 
 def read_cases(source: str, text: str) -> list[Case]:
-    comments: list[str] = []
-    records: list[Record] = []
-    for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
-        if not line or line.startswith("["):
-            continue
-        if line.startswith("#"):
-            comments.append(line.lstrip("# \t"))
-            continue
-        field, equals, value = map(str.strip, line.partition("="))
-        if not equals:
-            raise ValueError(f"line {number} is not of the form 'name = value'")
-        if not records or field in records[-1]:
-            records.append(Record())
-        records[-1][field] = value
-    if not records:
-        raise ValueError("it has no entries")
+    comments, entries = _parse(text)
 
     # Sizes cannot tell ML-KEM from round-3 Kyber, so only the heading says what a file is for.
     if name := next((comment for comment in comments if comment in PARAMETER_SETS), None):
@@ -32,10 +21,38 @@ def read_cases(source: str, text: str) -> list[Case]:
         check = unsupported(f"{comments[0]} is not implemented")
     else:
         raise ValueError("no heading names the scheme: add one such as '# ML-KEM-768'")
-    return [
-        Case(source, "count", int(r.get("count", index)), Record(r, parameterSet=name), check)
-        for index, r in enumerate(records)
+    records = [
+        Record({"parameterSet": name}, entry, {"count": index})
+        for index, entry in enumerate(entries)
     ]
+    try:
+        return [Case(source, "count", record.number("count"), record, check) for record in records]
+    except Failure as error:
+        raise ValueError(str(error)) from None
+
+
+def _parse(text: str) -> tuple[list[str], list[dict[str, Any]]]:
+    """The comments, and each entry's fields."""
+    comments: list[str] = []
+    entries: list[dict[str, list[str]]] = []
+    field = ""
+    for number, line in enumerate(map(str.strip, io.StringIO(text, newline=None)), start=1):
+        if not line or line.startswith("["):
+            continue
+        if line.startswith("#"):
+            comments.append(line.lstrip("# \t"))
+        elif "=" in line:
+            field, _, value = map(str.strip, line.partition("="))
+            if not entries or field in entries[-1]:
+                entries.append({})
+            entries[-1][field] = [value]
+        elif field not in ("", "count") and re.fullmatch("[0-9A-Fa-f]+", line):  # wrapped hex
+            entries[-1][field].append(line)
+        else:
+            raise ValueError(f"line {number} is not of the form 'name = value'")
+    if not entries:
+        raise ValueError("it has no entries")
+    return comments, [{name: "".join(lines) for name, lines in e.items()} for e in entries]
 
 
 def _generator(record: Record) -> Drbg:

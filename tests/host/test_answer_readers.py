@@ -1,6 +1,7 @@
 import hashlib
 import json
 import lzma
+import re
 
 import pytest
 from answer_files import VECTORS, first_rsp_entry, keygen_set, needs_vectors, rsp_text
@@ -31,9 +32,12 @@ def test_generator_reproduces_the_published_first_entry(scheme, digest):
         ("", lambda data: b"\xef\xbb\xbf" + data),
         ("", lambda data: data.replace(b"\n", b"\r\n")),
         ("", lambda data: data.replace(b"\n", b" \n\n")),
+        ("", lambda data: data.replace(b"\n", b"\r")),
+        ("", lambda data: data.decode().encode("utf-16")),
         (".xz", lzma.compress),
+        (".xz", lambda data: lzma.compress(data[:99]) + bytes(9000) + lzma.compress(data[99:])),
     ],
-    ids=["bom", "crlf", "blank-lines", "xz"],
+    ids=["bom", "crlf", "blank-lines", "cr", "utf-16", "xz", "xz-streams"],
 )
 def test_files_as_people_have_them_read_like_clean_ones(tmp_path, name, suffix, rewrite):
     text = rsp_text("ML-KEM-512") if name == "set.rsp" else json.dumps(keygen_set(2), indent=1)
@@ -76,6 +80,11 @@ def test_each_case_of_an_acvp_folder_is_read_once(tmp_path):
         ("a.rsp", b"", "no entries"),
         ("a.rsp", b"count = 0", "no heading"),
         ("a.rsp", b"# ML-KEM-768\ncount = 0\nABCD", "line 3"),
+        ("a.rsp", b"# ML-KEM-768\ncount = one", "'count' is not a whole number"),
+        ("a.rsp", b"# ML-KEM-768\ncount = " + b"9" * 5000, "'count' is not a whole number"),
+        ("a.json", b"[" + b"9" * 5000 + b"]", "digits"),
+        ("a.json", b"[" + b"[]," * 600_000 + b"0]", "limit of 1,000,000 lines and values"),
+        ("a.json.xz", b"\x5d\0\0\0\x40" + b"\xff" * 8 + bytes(9), "Memory usage limit"),
         ("a.txt", b"", "expected a .json or .rsp"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -91,6 +100,20 @@ def test_a_small_file_that_expands_past_the_limit_is_refused(tmp_path):
     bomb.write_bytes(lzma.compress(bytes(1 << 20)) * 4 * (files.MAX_FILE_BYTES >> 20))
     with pytest.raises(InvalidInput, match="limit of 64 MiB"):
         load_cases([bomb])
+
+
+@pytest.mark.parametrize("name", ["zero.json", "zero.rsp", "zero.rsp.xz"])
+def test_an_endless_file_is_refused(tmp_path, name):
+    (tmp_path / name).symlink_to("/dev/zero")
+    with pytest.raises(InvalidInput, match="limit of 64 MiB"):
+        load_cases([tmp_path / name])
+
+
+def test_wrapped_hex_in_a_response_file(tmp_path):
+    text = rsp_text("ML-KEM-512")
+    (tmp_path / "clean.rsp").write_text(text)
+    (tmp_path / "wrapped.rsp").write_text(re.sub("(.{71})", "\\1\n  ", text))
+    assert records(tmp_path / "wrapped.rsp") == records(tmp_path / "clean.rsp")
 
 
 @needs_vectors

@@ -42,6 +42,9 @@ def test_cshake(device, rng, bits, customization_bytes):
     ("function", "options", "cause"),
     [
         ("MD5", {}, "unknown hash"),
+        ("SHA3-224", {}, "does not have the rate of SHA3-224"),
+        ("SHA3-384", {}, "does not have the rate of SHA3-384"),
+        ("SHAKE128", {"length": 1 << 40}, "limit of 64 MiB"),
         ("SHAKE128", {}, "needs the length"),
         ("SHAKE128", {"length": -1}, "needs the length"),
         ("SHA3-256", {"length": 33}, "gives 32 bytes"),
