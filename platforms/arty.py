@@ -14,35 +14,15 @@ from pqcore.soc.link import SerialPhy
 from pqcore.soc.profiles import Build
 from pqcore.soc.system import PqcoreSoC
 
-from .boards import ARTY_100T, BOARDS, CLOCK_MHZ
+from .arty_plan import plan
+from .boards import BOARDS, CLOCK_MHZ
 from .design import Design
-from .floorplan import Column, Region
 from .netlist import TOP
 from .rom import Rom
 
 SYS_CLK_FREQ = CLOCK_MHZ * 1_000_000
 RESET_CYCLES = 255  # after configuration, whose own release of the registers is not synchronous
 HEARTBEAT_BITS = 27  # a blink every 1.3 s
-
-# The CPU and the sponges surround the gap in the die's left half, and the arithmetic and memories
-# take the right. The same bits of all eight banks lie together, as they share multiplexers.
-_UPWARDS = range(207, 0, -1)
-_BANKS = r"polynomials\.bank\d_lane([{}])@RAMB18E1(.*)"
-_COLUMNS_100T = (
-    Column("RAMB18E1", 19, range(60, 208), ["^rom@", "^VexRiscv", "^sram@"]),
-    Column("DSP48E1", 28, range(108, 208), ["^VexRiscv"]),
-    Column("DSP48E1", 88, _UPWARDS, [r"\.ntt0\."]),
-    Column("RAMB18E1", 94, _UPWARDS, [_BANKS.format("01"), r"\.byte_memory\.", r"\.intake\."]),
-    Column("RAMB18E1", 108, _UPWARDS, [_BANKS.format("23")]),
-    Column("DSP48E1", 119, _UPWARDS, [r"\.multiplier(\d)\D+(\d)", r"\.(..)coder\.\D+(\d)"]),
-    Column("RAMB18E1", 128, range(208), [r"\.scoreboard\."]),
-)
-_REGIONS_100T = (
-    Region("^VexRiscv", (10, 53, 33, 156)),
-    Region(r"\.sponge0\.(core|gatherer)", (51, 56, 84, 152)),
-    Region(r"\.sponge1\.(core|gatherer)", (10, 1, 69, 52)),
-    Region(r"\.sponge2\.(core|gatherer)", (10, 157, 69, 207)),
-)
 
 _VARYING_COMMENT = re.compile(r"^//.*(Date|sha1|Auto-Generated).*\n", re.MULTILINE)
 
@@ -90,6 +70,7 @@ def elaborate(build: Build, folder: Path, baud: int = DEFAULT_BAUD) -> Design:
     platform.finalize(fragment)
     verilog = platform.get_verilog(fragment, name=TOP)
     ports, _ = platform.resolve_signals(verilog.ns)
+    columns, regions = plan(build)
     return Design(
         board=board,
         files={
@@ -99,6 +80,6 @@ def elaborate(build: Build, folder: Path, baud: int = DEFAULT_BAUD) -> Design:
         },
         pins={port: pin for port, [pin], *_ in ports},
         rom=Rom(f"{TOP}_rom.init", firmware, soc.rom.mem.depth),
-        columns=_COLUMNS_100T if board is ARTY_100T else (),
-        regions=_REGIONS_100T if board is ARTY_100T else (),
+        columns=columns,
+        regions=regions,
     )

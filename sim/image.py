@@ -21,7 +21,7 @@ from pqcore.soc.tools import run_tool
 from .cache import cached
 
 _HERE = Path(__file__).parent
-_GENERATORS = ("amaranth", "litex", "migen", "pythondata-cpu-vexriscv")
+_GENERATORS = ("amaranth", "litescope", "litex", "migen", "pythondata-cpu-vexriscv")
 _LITEX_DATE = re.compile(rb"^// +(Auto-[Gg]enerated by LiteX|Date +:).*", re.MULTILINE)
 
 _TRACE_FLAGS = {".fst": "--trace-fst", ".vcd": "--trace"}
@@ -50,6 +50,11 @@ class Image:
     def csr_csv(self) -> Path:
         return self.sdk / "csr.csv"
 
+    @property
+    def analyzer_csv(self) -> Path:
+        """Exists only if the image was built with `analyzer`."""
+        return self.sdk / "analyzer.csv"
+
 
 def _ignore(step: str) -> None:
     pass
@@ -59,19 +64,20 @@ def build_image(
     build: Build,
     *,
     uart: bool = False,
+    analyzer: bool = False,
     trace: Path | None = None,
     application: Sequence[Path] | None = None,
     progress: Callable[[str], object] | None = None,
 ) -> Image:
     """Builds whatever the cache lacks, and tells `progress` of each such step.
 
-    `uart` puts a bit-level UART in the link. `trace` names a waveform file, .fst or .vcd.
-    `application` lists C files to run in place of the request server.
+    `uart` puts a bit-level UART in the link, and `analyzer` LiteScope on the engine. `trace` names
+    a waveform file, .fst or .vcd. `application` lists C files to run in place of the server.
     """
     if trace is not None and trace.suffix not in _TRACE_FLAGS:
         raise ValueError(f"a trace's name must end in {' or '.join(_TRACE_FLAGS)}: {trace}")
     report = progress or _ignore
-    design = _design(build, report)
+    design = _design(build, ["--with-analyzer"] if analyzer else [], report)
     # The firmware comes first, as its errors show in seconds.
     program = _firmware(design, build, application, report)
     model = compile_model(
@@ -87,16 +93,16 @@ def _contents(paths: Iterable[Path]) -> Iterator[str | bytes]:
             yield _LITEX_DATE.sub(b"", path.read_bytes())
 
 
-def _design(build: Build, report: Callable[[str], object]) -> Path:
+def _design(build: Build, options: Sequence[str], report: Callable[[str], object]) -> Path:
     def make(folder: Path) -> None:
         report(f"Generating Verilog ({build})")
         # A new process reads the sources that were hashed; this one may have loaded older ones.
-        run_tool(sys.executable, "-P", "-m", "pqcore.sim.target", folder, str(build))
+        run_tool(sys.executable, "-P", "-m", "pqcore.sim.target", folder, str(build), *options)
 
     core, soc = (Path(str(resources.files(name))) for name in ("pqcore", "pqcore.soc"))
     sources = {*core.rglob("*.py"), *soc.glob("*.py"), _HERE / "target.py"}
     versions = [sys.version, *map(metadata.version, _GENERATORS)]
-    return cached("design", [str(build), *versions, *_contents(sources)], make)
+    return cached("design", [str(build), *options, *versions, *_contents(sources)], make)
 
 
 def compile_model(
