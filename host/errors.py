@@ -15,3 +15,11 @@ class InvalidSignature(Error):
 
 class LinkError(Error):
     """The device could not be reached, or its answer was lost or damaged."""
+
+
+class DeviceReset(LinkError):
+    """The device has been reset since the last call."""
+
+
+class DeviceHeld(Error):
+    """A debugger has paused the engine or halted the CPU, so no request can run."""

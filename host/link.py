@@ -29,13 +29,16 @@ from pqcore.soc.memory_map import CONSOLE_BASE, CONSOLE_BYTES, RESET_CSR
 from pqcore.soc.profiles import DEFAULT_PROFILE, Build
 from pqcore.soc.tools import BuildError
 
-from .errors import Error, InvalidInput, LinkError
+from .errors import DeviceHeld, DeviceReset, Error, InvalidInput, LinkError
 from .transport import SerialTransport, SimulatorTransport, SocketTransport, Transport
 
 DEFAULT_TIMEOUT = 30.0
 
 _SETTLE_SECONDS = 2.5 * PAUSE_SECONDS  # surely a pause, as the device sees it
 _PARTING_SECONDS = 1.0
+# A device that is reset in mid-request says nothing. It refuses this byte, and so tells its state.
+_PROBE = b"\x00"
+_PROBE_SECONDS = 2.0
 
 
 class Link:
@@ -51,6 +54,7 @@ class Link:
         self._lock = threading.Lock()
         self._received = bytearray()
         self._state: Kind | None = None  # OPENED or CLOSED, or None when in doubt
+        self._held = False  # by a debugger, when the link was last opened
         self._sequence = 0
         self._capacity = 0
         self._deadline = 0.0
@@ -71,25 +75,56 @@ class Link:
 
     def exchange(self, request: bytes) -> bytes:
         """Has the firmware run `request`, at most once, and returns its reply."""
-        if len(request) > (capacity := self.capacity):
-            raise InvalidInput(
-                f"the request is {len(request)} bytes long, and the device takes at most {capacity}"
-            )
+        self._check_size(request)
         with self._session(Kind.OPENED):
-            previous, self._sequence = self._sequence, (self._sequence + 1) % SEQUENCES
-            encoded = Frame(Kind.REQUEST, self._sequence, request).encode()
+            if self._held:
+                raise DeviceHeld(f"a debugger has paused or halted {self.transport.name}")
+            previous, encoded = self._sequence, self._next_request(request)
             self._send(encoded)
             silence = "the request may have run"
-            while frame := self._next_frame(self._deadline):
-                if frame.kind is Kind.CLOSED:
-                    raise LinkError(f"{self.transport.name} has been reset, and has lost its state")
-                if frame.kind is Kind.REPLY and frame.sequence == self._sequence:
+            while time.monotonic() < self._deadline:
+                frame = self._next_frame(min(time.monotonic() + _PROBE_SECONDS, self._deadline))
+                if frame is None:
+                    self.transport.send(_PROBE, self.timeout)
+                elif frame.kind is Kind.CLOSED:
+                    raise DeviceReset(f"{self.transport.name} has been reset, and lost its state")
+                elif frame.kind is Kind.REPLY and frame.sequence == self._sequence:
                     return frame.payload
-                if frame.kind is Kind.OPENED and frame.sequence == previous:
+                elif frame.kind is Kind.OPENED and frame.sequence == previous:
                     # Refused. Sending it again is safe, as the device takes a sequence only once.
                     silence = "it refused the request: the line is noisy or the firmware is busy"
                     self._send(encoded)
             raise self._timed_out(silence)
+
+    def post(self, request: bytes) -> bytes | None:
+        """Starts `request` on a paused engine and returns to raw mode. `collect` gets the reply.
+
+        Returns the reply itself if that needed no command, and has come already.
+        """
+        self._check_size(request)
+        with self._session(Kind.OPENED):
+            self._send(self._next_request(request))
+            posted, reply = self._sequence, None
+            self._announce(Kind.CLOSED)
+            while frame := self._next_frame(self._deadline):
+                if (frame.kind, frame.sequence) == (Kind.REPLY, posted):
+                    reply = frame.payload
+                elif (frame.kind, frame.sequence) == (Kind.CLOSED, self._sequence):
+                    self._state = Kind.CLOSED
+                    return reply
+                else:
+                    raise LinkError(f"{self.transport.name} refused the request")
+            raise self._timed_out("the request may have run")
+
+    def collect(self) -> bytes:
+        """The reply that the device holds back while its engine is paused."""
+        with self._session(Kind.CLOSED):
+            self._announce(Kind.OPENED)  # only once, as the reply follows the first
+            while frame := self._next_frame(self._deadline):
+                if frame.kind is Kind.REPLY:
+                    self._state = None
+                    return frame.payload
+            raise self._timed_out("it holds no reply")
 
     def read_words(self, address: int, count: int) -> list[int]:
         """Reads 32-bit words at a byte address. Raw mode has no checksum."""
@@ -108,6 +143,8 @@ class Link:
         """Writes 32-bit words at a byte address, and returns when the device has taken them."""
         if not all(0 <= word < 1 << 32 for word in words):
             raise InvalidInput("a word must be 0 to 0xffffffff")
+        if address == RESET_CSR and words and words[0] & 1:
+            return self.reset()
         for first, header, burst in _bursts(RawCommand.WRITE, address, len(words)):
             with self._session(Kind.CLOSED):
                 self._send(header + burst.pack(*words[first : first + RAW_BURST_WORDS]))
@@ -161,6 +198,16 @@ class Link:
                     ) from error
                 raise
 
+    def _check_size(self, request: bytes) -> None:
+        if len(request) > (capacity := self.capacity):
+            raise InvalidInput(
+                f"the request is {len(request)} bytes long, and the device takes at most {capacity}"
+            )
+
+    def _next_request(self, request: bytes) -> bytes:
+        self._sequence = (self._sequence + 1) % SEQUENCES
+        return Frame(Kind.REQUEST, self._sequence, request).encode()
+
     def _forget_state(self) -> None:
         self._state = None
         self._settled_at = time.monotonic() + _SETTLE_SECONDS
@@ -174,7 +221,9 @@ class Link:
             until = min(time.monotonic() + patience, self._deadline)
             with suppress(DamagedFrame):
                 while frame := self._next_frame(until):
-                    if (frame.kind, frame.sequence) == (state, self._sequence):
+                    self._held = frame.kind is Kind.HELD
+                    kind = Kind.OPENED if self._held else frame.kind
+                    if (kind, frame.sequence) == (state, self._sequence):
                         self._state, self._capacity = state, frame.capacity
                         return
             _sleep_until(until)

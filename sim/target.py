@@ -86,7 +86,7 @@ class HarnessPhy(LiteXModule):
         )
 
 
-def write_design(build: Build, folder: Path) -> None:
+def write_design(build: Build, folder: Path, *, with_analyzer: bool = False) -> None:
     """Writes `gateware`, whose top module `sim` reads sim_rom.init when it starts, and `sdk`."""
     platform = SimPlatform("SIM", [(name, 0, Pins(width)) for name, width in _PORTS.items()])
     ports = {name: platform.request(name) for name in _PORTS}
@@ -95,12 +95,18 @@ def write_design(build: Build, folder: Path) -> None:
     soc.crg = ClockAndReset(ports["clock"])
 
     link = soc.pq_link.core
-    cpu_waiting = link.port("listening") | soc.ctrl.cpu_rst
-    engine_busy = soc.pqcore.port("csr", "engine", "status", "busy")
+    engine = soc.pq_engine.status.fields
+    cpu_waiting = link.port("listening") | link.port("sending") | soc.ctrl.cpu_rst
+    awaiting_step = engine.holding & ~engine.running
     link_waiting = link.port("idle") & ~phy.inbox.source.valid
-    soc.comb += ports["idle"].eq(link_waiting & cpu_waiting & ~engine_busy)
+    soc.comb += ports["idle"].eq(link_waiting & (cpu_waiting & ~engine.busy | awaiting_step))
     soc.sync += Cat(ports["command"], ports["events"]).eq(soc.pqcore.port("trace"))
 
+    if with_analyzer:
+        from pqcore.soc.analyzer import add_analyzer  # only such a build needs LiteScope
+
+        (folder / "sdk").mkdir(parents=True, exist_ok=True)
+        add_analyzer(soc, folder / "sdk" / "analyzer.csv")
     write_sdk(soc, build, folder / "sdk")
     design = soc.get_fragment()
     platform.finalize(design)
@@ -116,9 +122,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("build", type=Build.parse)
+    parser.add_argument("--with-analyzer", action="store_true", help="add LiteScope")
     options = parser.parse_args()
     logging.basicConfig(level=logging.WARNING)
-    write_design(options.build, options.folder)
+    write_design(options.build, options.folder, with_analyzer=options.with_analyzer)
 
 
 if __name__ == "__main__":

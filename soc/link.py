@@ -12,11 +12,12 @@ from litex.soc.interconnect.csr import CSRField, CSRStatus, CSRStorage
 from migen import Record, Signal
 
 from pqcore.config import EngineConfig
-from pqcore.engine.registers import BYTES_OFFSET
+from pqcore.engine.registers import BYTES_OFFSET, Register
 from pqcore.link.controller import LinkController
 from pqcore.link.frames import DEFAULT_BAUD, PAUSE_SECONDS
 
 from .bridge import AmaranthInstance
+from .registers import link_bank
 
 MIN_CYCLES_PER_BIT = 8  # fewer, and the receiver samples too far from the middle of a bit
 
@@ -42,6 +43,13 @@ class SerialPhy(RS232PHY):
         self.paused = self.timer.done
 
 
+def make_csr(register: Register) -> CSRStatus | CSRStorage:
+    pulse = register.access == "pulse"
+    fields = [CSRField(f.name, f.width, description=f.doc, pulse=pulse) for f in register.fields]
+    kind = CSRStatus if register.access == "read" else CSRStorage
+    return kind(name=register.name, fields=fields, description=register.doc)
+
+
 class LinkPeripheral(LiteXModule):
     """The link's controller, with the CSRs through which firmware owns and lends the mailbox."""
 
@@ -59,30 +67,12 @@ class LinkPeripheral(LiteXModule):
             core.port("paused").eq(phy.paused),
         ]
 
-        def field(name: str, doc: str, *, pulse: bool = False) -> CSRField:
-            return CSRField(name, size=len(core.port(name)), description=doc, pulse=pulse)
-
-        outputs = [
-            field("request_size", "Bytes that the last request may have written to the mailbox."),
-            field("intact", "That request was whole, and passed its CRC."),
-            field("listening", "The link owns the mailbox, and waits for a request."),
-            field("sending", "The link owns the mailbox, and is sending a reply."),
-        ]
-        actions = [
-            field("listen", "Lend the mailbox for one request.", pulse=True),
-            field("send", "Send the bytes that `reply` names.", pulse=True),
-        ]
-        reply = [
-            field("reply_size", "The reply's length in bytes."),
-            field(
-                "reply_offset", "Where the reply starts, in bytes from the start of the mailbox."
-            ),
-        ]
-        self.status = CSRStatus(name="status", fields=outputs, description="State of the link.")
-        self.control = CSRStorage(name="control", fields=actions, description="Actions.")
-        self.reply = CSRStorage(name="reply", fields=reply, description="The next reply.")
-        self.comb += [output.eq(core.port(output.name)) for output in outputs]
-        self.comb += [core.port(setting.name).eq(setting) for setting in actions + reply]
+        for register in link_bank(controller.mailbox_bytes):
+            csr = make_csr(register)
+            setattr(self, register.name, csr)
+            for field in csr.fields.fields:
+                port = core.port(field.name)
+                self.comb += field.eq(port) if register.access == "read" else port.eq(field)
 
 
 def add_link(soc: SoC, config: EngineConfig, phy: Phy) -> None:
@@ -94,5 +84,6 @@ def add_link(soc: SoC, config: EngineConfig, phy: Phy) -> None:
     soc.add_module("pq_link", LinkPeripheral(soc.platform, controller, phy))
     soc.bus.add_master("pq_link", soc.pq_link.bus)
     soc.comb += soc.pq_link.core.port("revoke").eq(soc.cpu.reset)
+    soc.comb += soc.pq_link.core.port("hold").eq(soc.pq_engine.debug.fields.pause)
     soc.add_constant("PQ_LINK_MAILBOX_BASE", base)
     soc.add_constant("PQ_LINK_MAILBOX_BYTES", size)

@@ -6,13 +6,13 @@ from litex.build.generic_platform import GenericPlatform
 from litex.gen import LiteXModule
 from litex.soc.integration.soc_core import SoCCore
 from litex.soc.interconnect import wishbone
-from litex.soc.interconnect.csr import CSRField, CSRStorage
 from migen import READ_FIRST, Memory
 
-from .link import Phy, add_link
+from .link import Phy, add_link, make_csr
 from .memory_map import CONSOLE_BYTES, CSR_BASE, RAM_BASE, RAM_BYTES, ROM_BASE, ROM_BYTES
 from .peripheral import add_pqcore
 from .profiles import Build
+from .registers import LEDS, bank_numbers, identity
 
 BUS_TIMEOUT_CYCLES = 2**16 - 1  # longer than a store can wait for room in the command queue
 CACHE_LINE_WORDS = 8
@@ -22,11 +22,8 @@ class StatusLeds(LiteXModule):
     """Signals that firmware sets, for a platform to wire to its LEDs."""
 
     def __init__(self) -> None:
-        self.ready = CSRField("ready", description="Waiting for a request.")
-        self.busy = CSRField("busy", description="Working on a request.")
-        self.failed = CSRField("failed", description="The self-test failed, or the CPU trapped.")
-        fields = [self.ready, self.busy, self.failed]
-        self.out = CSRStorage(name="out", fields=fields, description="Status LEDs.")
+        self.out = make_csr(LEDS)
+        self.ready, self.busy, self.failed = self.out.fields.fields
 
 
 class FetchPort(LiteXModule):
@@ -58,7 +55,6 @@ class PqcoreSoC(SoCCore):
     """
 
     mem_map = {"rom": ROM_BASE, "sram": RAM_BASE, "csr": CSR_BASE}
-    csr_map = {"ctrl": 0}  # which puts ctrl_reset at RESET_CSR in every build
 
     def __init__(
         self,
@@ -70,10 +66,11 @@ class PqcoreSoC(SoCCore):
         output_dir: Path,
     ) -> None:
         platform.output_dir = str(output_dir.resolve())
+        self.csr_map = bank_numbers(build.config)
         super().__init__(
             platform,
             sys_clk_freq,
-            ident=f"pqcore {build}",
+            ident=identity(build),
             cpu_type="vexriscv",
             cpu_variant=build.cpu,
             integrated_rom_size=ROM_BYTES,

@@ -23,7 +23,8 @@ class LinkController(wiring.Component):
     The mailbox belongs to the firmware, which lends it with a pulse. After `listen`, `listening`
     is high until a request has been written there: `intact` then says whether it may run, and
     `request_size` how much to clear if not. After `send`, `sending` is high until the reply has
-    left. `revoke` takes the mailbox back, for when the CPU is reset.
+    left. `revoke` takes the mailbox back, for when the CPU is reset. While `hold` is high, a reply
+    waits for the link to open, where it would otherwise be dropped.
 
     `paused` means that nothing has come on `i` for PAUSE_SECONDS, and falls within a cycle of a
     byte. `idle` means that nothing will happen before the next byte or pause.
@@ -45,6 +46,7 @@ class LinkController(wiring.Component):
     reply_offset: Signal
     reply_size: Signal
     revoke: Signal
+    hold: Signal
 
     def __init__(self, *, mailbox_base: int, mailbox_bytes: int) -> None:
         if not 0 < mailbox_bytes <= (1 << 16) - mailbox_base % (1 << 16):
@@ -71,6 +73,7 @@ class LinkController(wiring.Component):
                 "reply_offset": In(extent),
                 "reply_size": In(extent),
                 "revoke": In(1),
+                "hold": In(1),
             }
         )
 
@@ -84,6 +87,8 @@ class LinkController(wiring.Component):
         rx, tx, job = buffer.o, self.o, mover.job
 
         is_open = Signal()
+        held = Signal()
+        m.d.sync += held.eq(self.hold | self.revoke)
         sequence = Signal(16)  # of the last frame accepted
         # A reset can fall in the middle of a frame, whose remainder must not be read as commands.
         aligned = Signal()  # a pause or a good frame has come since reset
@@ -122,7 +127,8 @@ class LinkController(wiring.Component):
                 job.p.write.eq(~is_reply),
             ]
 
-        kind = Mux(is_reply, Kind.REPLY, Mux(is_open, Kind.OPENED, Kind.CLOSED))
+        state = Mux(is_open, Mux(held, Kind.HELD, Kind.OPENED), Kind.CLOSED)
+        kind = Mux(is_reply, Kind.REPLY, state)
         size = Mux(is_reply, self.reply_size, Const(self.mailbox_bytes, 16))
         outgoing = Array([*MAGIC, kind, sequence[8:], sequence[:8], size[8:], size[:8]])
 
@@ -136,7 +142,7 @@ class LinkController(wiring.Component):
                 with m.If(self.sending & is_open):
                     m.d.sync += is_reply.eq(1)
                     m.next = "SEND_HEADER"
-                with m.Elif(self.sending):
+                with m.Elif(self.sending & ~held):
                     # Its client has gone, and a raw one would take the reply for data.
                     m.d.sync += self.sending.eq(0)
                 with m.Elif(rx.valid):
@@ -266,6 +272,6 @@ class LinkController(wiring.Component):
         with m.If(self.revoke):
             m.d.sync += [self.listening.eq(0), self.sending.eq(0)]
 
-        wants_byte = rx.ready | (fsm.ongoing("IDLE") & ~self.sending)
+        wants_byte = rx.ready | (fsm.ongoing("IDLE") & (~self.sending | held & ~is_open))
         m.d.comb += self.idle.eq(wants_byte & ~rx.valid)
         return m

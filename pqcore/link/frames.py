@@ -36,6 +36,7 @@ class Kind(IntEnum):
     REPLY = 0x20
     OPENED = 0x21  # the device's state, after OPEN, CLOSE or anything that it refused
     CLOSED = 0x22
+    HELD = 0x23  # OPENED, while a debugger has paused the engine or halted the CPU
 
     @property
     def has_payload(self) -> bool:
@@ -47,7 +48,7 @@ class Frame:
     kind: Kind
     sequence: int
     payload: bytes = b""
-    capacity: int = 0  # OPENED and CLOSED give the mailbox's size in place of a payload's
+    capacity: int = 0  # the device's state gives the mailbox's size in place of a payload's
 
     def encode(self) -> bytes:
         size = len(self.payload) if self.kind.has_payload else self.capacity
