@@ -2,7 +2,7 @@
 
 from .client import Info, Randomness, Timing
 from .device import Device
-from .errors import Error, InvalidInput, InvalidSignature, LinkError
+from .errors import DeviceHeld, Error, InvalidInput, InvalidSignature, LinkError
 from .kem import Kem
 from .keys import PreparedKey
 from .messages import external_mu
@@ -10,6 +10,7 @@ from .signer import Signer
 
 __all__ = [
     "Device",
+    "DeviceHeld",
     "Error",
     "Info",
     "InvalidInput",

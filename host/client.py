@@ -3,7 +3,7 @@
 import ctypes
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -12,10 +12,12 @@ from pqcore.requests import VERSION, Flag, InfoReply, Operation, Reply, Request
 from pqcore.schemes import PARAMETER_SETS
 from pqcore.status import Status
 
-from .errors import Error, InvalidInput, InvalidSignature, LinkError
+from .errors import DeviceReset, Error, InvalidInput, InvalidSignature, LinkError
 from .link import Link
 
 ENTROPY_BYTES = 64
+
+_STREAM_STEPS = (Operation.STREAM_WRITE, Operation.STREAM_READ)  # which must not run twice
 
 _FIELD_AT_FAULT = {
     Status.BAD_SIGNATURE: "signature",
@@ -78,13 +80,25 @@ class Client:
 
     def __init__(self, link: Link) -> None:
         self.link = link
+        self._carry: Callable[[bytes], bytes] = link.exchange
         self._lock = threading.RLock()
         self._depth = 0  # of nested operation() blocks
         self._timing = Timing()  # of the operation under way
         self._flags = Flag(0)
         self.last_timing = Timing()
-        self.info = _decode_info(self._exchange(Request(Operation.INFO)).output)
-        self.piece_bytes = self.info.mailbox_bytes - Request(Operation.STREAM_WRITE).footprint
+        self._info: Info | None = None
+
+    @property
+    def info(self) -> Info:
+        """Asked for when first needed, since a debugger must send no request."""
+        with self._lock:
+            if self._info is None:
+                self._info = _decode_info(self._exchange(Request(Operation.INFO)).output)
+            return self._info
+
+    @property
+    def piece_bytes(self) -> int:
+        return self.info.mailbox_bytes - Request(Operation.STREAM_WRITE).footprint
 
     def close(self) -> None:
         with self._lock:
@@ -164,8 +178,24 @@ class Client:
             finally:
                 self._flags = previous
 
+    @contextmanager
+    def carried_by(self, exchange: Callable[[bytes], bytes]) -> Iterator[None]:
+        """Keeps other threads out, and uses `exchange` in place of the link's own."""
+        with self._lock:
+            previous, self._carry = self._carry, exchange
+            try:
+                yield
+            finally:
+                self._carry = previous
+
     def _exchange(self, request: Request) -> Reply:
-        data = self.link.exchange(replace(request, flags=request.flags | self._flags).encode())
+        encoded = replace(request, flags=request.flags | self._flags).encode()
+        try:
+            data = self._carry(encoded)
+        except DeviceReset:
+            if request.operation in _STREAM_STEPS:
+                raise
+            data = self._carry(encoded)  # the reset has undone whatever the first one did
         try:
             reply = Reply.decode(data)
         except ValueError as error:

@@ -1,10 +1,12 @@
 """A pqcore device, simulated or on a board."""
 
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
+from pqcore.commands import Op
 from pqcore.link.frames import DEFAULT_BAUD
 from pqcore.requests import Flag
 from pqcore.schemes import DEFAULT_FAMILIES, PARAMETER_SETS, MlDsa, MlKem
@@ -12,21 +14,28 @@ from pqcore.soc.profiles import DEFAULT_PROFILE
 
 from . import hashing
 from .client import Client, Info, Timing
-from .errors import InvalidInput
+from .errors import DeviceHeld, InvalidInput
 from .kem import Kem
 from .link import DEFAULT_TIMEOUT, Link, open_link
 from .messages import Message
 from .scheme import Parameters
 from .signer import Signer
 
+if TYPE_CHECKING:
+    from .debug import ByteMemory, Csrs, Debugger, PolyMemory
+
 
 class Device:
     """The schemes and hashes of one device. Threads may share it: operations take turns."""
 
-    def __init__(self, link: Link) -> None:
-        """Takes over an open link, and seeds the device's generator."""
+    def __init__(self, link: Link, *, attach: bool = False) -> None:
+        """Takes over an open link and, unless `attach`, seeds the device's generator."""
         self._client = Client(link)
-        self.seed()
+        if not attach:
+            try:
+                self.seed()
+            except DeviceHeld:  # by a debugger that has gone, and may have changed anything
+                self.reset()
 
     @classmethod
     def open(
@@ -39,11 +48,13 @@ class Device:
         trace: Path | str | None = None,
         baud: int = DEFAULT_BAUD,
         progress: Callable[[str], object] | None = None,
+        attach: bool = False,
     ) -> Self:
         """Connects to "sim", a serial port or "tcp://host:port".
 
         `profile` and `schemes` choose what "sim" builds, `progress` is told of each slow step, and
-        `trace` names a waveform file. `timeout` is the seconds to wait for each reply.
+        `trace` names a waveform file. `timeout` is the seconds to wait for each reply. `attach`
+        sends nothing to the firmware, and so leaves a stuck or paused device as it is.
         """
         with ExitStack() as on_failure:
             link = open_link(
@@ -56,7 +67,7 @@ class Device:
                 progress=progress,
             )
             on_failure.callback(link.close)
-            device = cls(link)
+            device = cls(link, attach=attach)
             on_failure.pop_all()
         return device
 
@@ -120,6 +131,39 @@ class Device:
         It shows what that costs a C program. There is room for short messages only.
         """
         return self._client.flagged(Flag.IN_RAM)
+
+    @cached_property
+    def debug(self) -> "Debugger":
+        """Raises Error if the device's registers or commands are not those of this package."""
+        from .debug import Debugger  # slow, as it loads the engine's sources
+
+        return Debugger(self.link)
+
+    @property
+    def csr(self) -> "Csrs":
+        return self.debug.csr
+
+    @property
+    def mem(self) -> "ByteMemory":
+        return self.debug.mem
+
+    @property
+    def poly(self) -> "PolyMemory":
+        return self.debug.poly
+
+    @contextmanager
+    def halted(self) -> Iterator[None]:
+        """Holds the firmware off, for `run`. The device is reset when the block ends."""
+        with self._client.operation(), self.debug.halted():
+            yield
+
+    def run(self, op: Op | str, *, times: int = 1, **fields: int) -> set[str]:
+        """Runs one engine command inside `halted`, and returns the flags that it set."""
+        return self.debug.run(op, times=times, **fields)
+
+    def stepping(self, visit: Callable[[str], object]) -> AbstractContextManager[None]:
+        """Within this block the engine stops before each command, and `visit` is given its text."""
+        return self._client.carried_by(partial(self.debug.step_through, visit=visit))
 
     def _find(self, name: str, kind: type[Parameters], purpose: str) -> Parameters:
         built = (PARAMETER_SETS[scheme] for scheme in self.info.schemes)

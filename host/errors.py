@@ -9,6 +9,14 @@ class InvalidInput(Error):
     """A key, ciphertext or argument is malformed."""
 
 
+class UnknownName(InvalidInput, AttributeError):
+    """No register or field has this name."""
+
+
+class OutOfRange(InvalidInput, IndexError):
+    """An index lies outside a memory."""
+
+
 class InvalidSignature(Error):
     """A signature is not valid."""
 

@@ -7,7 +7,7 @@ import typer
 from rich.table import Column, Table
 
 from pqcore.schemes import PARAMETER_SETS
-from pqcore.soc.profiles import DEFAULT_PROFILE, Build
+from pqcore.soc.profiles import DEFAULT_PROFILE
 
 from ..device import Device
 from ..link import open_link
@@ -30,7 +30,6 @@ def profile(
 ) -> None:
     """Show where one operation's cycles go, in the simulator, on fresh inputs."""
     from ..bench.trials import TRIALS
-    from ..engine import EngineView
     from ..profile.export import save_picture, save_trace
     from ..profile.recording import record
 
@@ -46,9 +45,7 @@ def profile(
         device = Device(link)
         trial = trials[operation](device, scheme)
         trial.call(trial.key)  # as in the benchmark, the instruction cache has seen the flow
-        simulator, build = link.transport.simulator, Build(profile, tuple(families(schemes)))
-        engine = EngineView(link, build.config, simulator.image.csr_csv)
-        recording = record(engine, simulator, device, lambda: trial.call(trial.key))
+        recording = record(link.transport.simulator, device, lambda: trial.call(trial.key))
 
     if commands:
         output.print(f"{'queued':>7}{'started':>8}{'ended':>7}  unit")

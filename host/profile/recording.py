@@ -11,7 +11,6 @@ from pqcore.sim.simulator import Simulator
 
 from ..client import Timing
 from ..device import Device
-from ..engine import EngineView
 
 
 @dataclass(frozen=True)
@@ -41,15 +40,13 @@ class Recording:
     spans: list[Span]
 
 
-def record(
-    engine: EngineView, simulator: Simulator, device: Device, call: Callable[[], object]
-) -> Recording:
-    units = list(unit_instances(engine.config))
-    engine.control("clear_counters")
+def record(simulator: Simulator, device: Device, call: Callable[[], object]) -> Recording:
+    units = list(unit_instances(device.debug.config))
+    device.csr.pq_engine_control.clear_counters = 1
     with simulator.recording() as changes:
         call()
     busy, stalled = (
-        {unit: engine.read_register(unit, counter)["count"] for unit in units}
+        {unit: device.csr[f"pq_{unit}_{counter}"].read() for unit in units}
         for counter in ("busy_cycles", "stalled_cycles")
     )
     timing = device.last_timing

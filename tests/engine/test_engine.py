@@ -12,7 +12,7 @@ from pqcore.commands import REPEAT, Distribution, Function, Op, Rounding, Spread
 from pqcore.config import EngineConfig
 from pqcore.engine import Engine
 from pqcore.engine.registers import unit_instances
-from pqcore.host.engine import EngineView
+from pqcore.host.debug import Debugger
 from pqcore.host.link import Link
 from pqcore.host.transport import SimulatorTransport
 from pqcore.rings import DSA_RING
@@ -21,18 +21,18 @@ from pqcore.sim.simulator import Simulator
 from pqcore.soc.profiles import PROFILES, Build
 
 
-class Player(EngineView):
-    def run(self, commands, *, one_at_a_time=False):
+class Player(Debugger):
+    def play(self, commands, *, one_at_a_time=False):
         """Each command is an integer, or one with its REPEAT fields."""
         request = struct.pack("<I", one_at_a_time)
         for item in commands:
             command, repeat = item if isinstance(item, tuple) else (item, {})
             request += struct.pack("<QI", command, REPEAT.const(repeat).as_bits())
         self.link.exchange(request)
-        return self.read_register("engine", "status")
+        return self.csr.pq_engine_status.fields()
 
     def snapshot(self):
-        return [self.read_slot(slot) for slot in range(SLOTS)], self.read_bytes(FIRST_BYTE, BYTES)
+        return [self.poly[slot] for slot in range(SLOTS)], self.mem.read(FIRST_BYTE, BYTES)
 
 
 @pytest.fixture(params=PROFILES)
@@ -40,8 +40,8 @@ def engine(request):
     build = Build(request.param)
     image = build_image(build, application=[Path(__file__).with_name("player.c")])
     with Link(SimulatorTransport(Simulator(image))) as link:
-        player = Player(link, build.config, image.csr_csv)
-        player.run([])  # once the wipe after reset is over
+        player = Player(link)
+        player.play([])  # once the wipe after reset is over
         yield player
 
 
@@ -57,10 +57,10 @@ def test_overlapping_commands_act_as_if_run_one_at_a_time(engine, rng, round_):
 
     outcomes = []
     for program, one_at_a_time in ((together, False), (apart, True)):
-        engine.run([encode(Op.WIPE, dst=0, a=SLOTS)])
-        engine.control("clear_flags")
-        engine.write_bytes(FIRST_BYTE, start)
-        status = engine.run(program, one_at_a_time=one_at_a_time)
+        engine.play([encode(Op.WIPE, dst=0, a=SLOTS)])
+        engine.csr.pq_engine_control.clear_flags = 1
+        engine.mem.write(FIRST_BYTE, start)
+        status = engine.play(program, one_at_a_time=one_at_a_time)
         assert not status["error"]
         outcomes.append((status, engine.snapshot()))
     assert outcomes[0] == outcomes[1]
@@ -79,27 +79,27 @@ def test_a_command_still_waits_after_hundreds_have_overtaken_it(engine):
         *[encode(Op.CLEAR, address=other + 64, length=8)] * 450,
         encode(Op.SQUEEZE, address=digest, length=64),
     ]
-    engine.write_bytes(other, b"overtake")
-    engine.run(program)
-    assert engine.read_bytes(digest, 64) == hashlib.sha3_512(b"overtake").digest()
+    engine.mem.write(other, b"overtake")
+    engine.play(program)
+    assert engine.mem.read(digest, 64) == hashlib.sha3_512(b"overtake").digest()
 
 
 def test_spread_commands_go_round_the_sponges(engine):
     sponges = engine.config.sponges
     sample = encode(Op.SAMPLE, distribution=Distribution.BINOMIAL_2)
     for spread, first in ((Spread.ALL, 0), (Spread.OTHERS, min(1, sponges - 1))):
-        engine.control("clear_counters")
-        engine.run([(sample, {"times": 6, "spread": spread})])
-        busy = [engine.read_register(f"sponge{i}", "busy_cycles")["count"] for i in range(sponges)]
+        engine.csr.pq_engine_control.clear_counters = 1
+        engine.play([(sample, {"times": 6, "spread": spread})])
+        busy = [engine.csr[f"pq_sponge{i}_busy_cycles"].count for i in range(sponges)]
         assert [cycles > 0 for cycles in busy] == [i >= first for i in range(sponges)]
 
 
 def test_guarded_commands_are_dropped_after_a_failed_check(engine):
-    engine.write_slot(0, [5] * 256)
+    engine.poly[0] = [5] * 256
     check = {"ring": DSA, "a": 0, "rounding": Rounding.CENTRE}
     double = {"ring": DSA, "a": 0, "b": 0}
     for bound, kept in ((6, True), (5, False)):
-        engine.control("clear_flags")
+        engine.csr.pq_engine_control.clear_flags = 1
         program = [
             encode(Op.WIPE, dst=1, a=2),
             encode(Op.CHECK_NORM, bound=bound, **check),
@@ -108,9 +108,9 @@ def test_guarded_commands_are_dropped_after_a_failed_check(engine):
             encode(Op.ADD, dst=2, **double),
             encode(Op.MARK),
         ]
-        status = engine.run(program)
+        status = engine.play(program)
         assert (status["rejected"], status["marked"]) == (not kept, 1)
-        assert (any(engine.read_slot(1)), engine.read_slot(2)) == (kept, [10] * 256)
+        assert (any(engine.poly[1]), engine.poly[2]) == (kept, (10,) * 256)
 
 
 def illegal_commands(config):
@@ -141,30 +141,30 @@ def illegal_commands(config):
 
 def test_an_illegal_command_is_reported_and_the_next_one_runs(engine):
     for command, unit in illegal_commands(engine.config):
-        engine.control("clear_errors")
-        engine.write_bytes(FIRST_BYTE, b"next" + bytes(4))
+        engine.csr.pq_engine_control.clear_errors = 1
+        engine.mem.write(FIRST_BYTE, b"next" + bytes(4))
         copy = encode(Op.COPY, address=FIRST_BYTE + 4, source=FIRST_BYTE, length=4)
-        assert engine.run([command, copy])["error"], hex(command)
+        assert engine.play([command, copy])["error"], hex(command)
         units = unit_instances(engine.config)
-        blamed = [name for name in units if engine.read_register(name, "status")["error"]]
+        blamed = [name for name in units if engine.csr[f"pq_{name}_status"].error]
         assert blamed == ([unit] if unit else []), hex(command)
-        assert engine.read_bytes(FIRST_BYTE, 8) == b"nextnext"
+        assert engine.mem.read(FIRST_BYTE, 8) == b"nextnext"
 
 
 def test_a_wipe_clears_its_ranges_and_no_more(engine, rng):
     last = engine.config.slots - 1
-    poly = [rng.randrange(DSA_RING.q) for _ in range(256)]
+    poly = tuple(rng.randrange(DSA_RING.q) for _ in range(256))
     for slot in (2, 3, 4, 5, last):
-        engine.write_slot(slot, poly)
-    engine.write_bytes(FIRST_BYTE, b"\xff" * 32)
-    engine.run([encode(Op.WIPE, dst=3, a=4, address=FIRST_BYTE + 3, length=21)])
-    assert [engine.read_slot(slot) for slot in range(2, 6)] == [poly, [0] * 256, [0] * 256, poly]
-    assert engine.read_bytes(FIRST_BYTE, 32) == b"\xff" * 3 + bytes(21) + b"\xff" * 8
+        engine.poly[slot] = poly
+    engine.mem.write(FIRST_BYTE, b"\xff" * 32)
+    engine.play([encode(Op.WIPE, dst=3, a=4, address=FIRST_BYTE + 3, length=21)])
+    assert [engine.poly[slot] for slot in range(2, 6)] == [poly, (0,) * 256, (0,) * 256, poly]
+    assert engine.mem.read(FIRST_BYTE, 32) == b"\xff" * 3 + bytes(21) + b"\xff" * 8
 
-    engine.control("zeroize")
-    assert engine.run([])["error"]
-    assert not any(engine.read_slot(2) + engine.read_slot(last))
-    assert engine.read_bytes(FIRST_BYTE, 32) == bytes(32)
+    engine.csr.pq_engine_control.zeroize = 1
+    assert engine.play([])["error"]
+    assert not any(engine.poly[2] + engine.poly[last])
+    assert engine.mem.read(FIRST_BYTE, 32) == bytes(32)
 
 
 @pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")

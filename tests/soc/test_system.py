@@ -1,20 +1,22 @@
 """The SoC's bus, CSRs and firmware runtime, seen from the host."""
 
 import random
+import re
 import struct
 from pathlib import Path
 
 import pytest
+from litex.tools.remote.csr_builder import CSRBuilder
 
-from pqcore.engine.registers import ENGINE_BANK, register_banks
-from pqcore.host.engine import read_csr_addresses
+from pqcore.host.debug import Debugger
 from pqcore.host.errors import InvalidInput, LinkError
 from pqcore.host.link import Link
 from pqcore.host.transport import SimulatorTransport
 from pqcore.sim.image import Image, build_image
 from pqcore.sim.simulator import Simulator
-from pqcore.soc.memory_map import CONSOLE_BYTES, RAM_BASE, RESET_CSR
+from pqcore.soc.memory_map import CONSOLE_BYTES, IDENTIFIER_BASE, RAM_BASE, RESET_CSR
 from pqcore.soc.profiles import PROFILES, Build
+from pqcore.soc.registers import register_map
 from pqcore.soc.tools import BuildError
 
 SPARE_RAM = RAM_BASE + 0x1000
@@ -37,26 +39,33 @@ def test_unknown_names_are_refused(profile: str, schemes: tuple[str, ...], messa
         Build(profile, schemes)
 
 
-def test_every_register_is_a_csr(echo: Link, echo_image: Image) -> None:
-    csrs = read_csr_addresses(echo_image.csr_csv)
-    for bank, registers in register_banks(Build("compact").config).items():
-        assert {f"pq_{bank}_{register.name}" for register in registers} <= set(csrs)
-    assert csrs["ctrl_reset"] == RESET_CSR
-    assert echo.exchange(b"") == b""
-    assert echo.read_words(csrs["leds_out"], 1) == [1]
-    earlier, later = (echo.read_words(csrs["pq_engine_cycles"], 1) for _ in range(2))
-    assert earlier < later
+def test_the_hosts_register_map_is_the_one_that_litex_made(echo_image: Image) -> None:
+    ours = register_map(Build("compact").config)
+    rows = CSRBuilder.get_csr_items(echo_image.csr_csv)
+    assert {row[1]: (int(row[2], 16), row[4]) for row in rows if row[0] == "csr_register"} == {
+        name: (address, "ro" if register.access == "read" else "rw")
+        for name, (address, register) in ours.items()
+    }
+    assert ours["ctrl_reset"][0] == RESET_CSR
+    assert ["csr_base", "identifier_mem", hex(IDENTIFIER_BASE), "", ""] in rows
+
+    header = (echo_image.sdk / "include" / "generated" / "csr.h").read_text()
+    theirs = re.findall(r"CSR_(\w+)_OFFSET (\d+)\n#define CSR_\1_SIZE (\d+)", header)
+    places = set()
+    for name, (_, register) in ours.items():
+        for index, field in enumerate(register.fields):
+            offset = sum(earlier.width for earlier in register.fields[:index])
+            places.add((f"{name}_{field.name}".upper(), str(offset), str(field.width)))
+    assert places == {*theirs, ("CTRL_SCRATCH_VALUE", "0", "32")}  # which LiteX leaves unnamed
 
 
-def test_going_idle_raises_the_interrupt(echo: Link, echo_image: Image) -> None:
-    csrs = read_csr_addresses(echo_image.csr_csv)
+def test_going_idle_raises_the_interrupt(echo: Link) -> None:
     echo.exchange(b"")
-    echo.write_words(csrs["pq_engine_ev_pending"], [1])
-    assert echo.read_words(csrs["pq_engine_ev_pending"], 1) == [0]
-    control = next(register for register in ENGINE_BANK if register.name == "control")
-    zeroize = [field.name for field in control.fields].index("zeroize")
-    echo.write_words(csrs["pq_engine_control"], [1 << zeroize])
-    assert any(echo.read_words(csrs["pq_engine_ev_pending"], 1)[0] for _ in range(1000))
+    csr = Debugger(echo).csr
+    csr.pq_engine_ev_pending.idle = 1
+    assert not csr.pq_engine_ev_pending.idle
+    csr.pq_engine_control.zeroize = 1
+    assert any(csr.pq_engine_ev_pending.idle for _ in range(1000))
 
 
 # VexRiscv `lite` leaves the bus idle for a cycle between two stores.
