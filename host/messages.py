@@ -1,4 +1,4 @@
-"""Messages of any size: cutting them into pieces, and the two digests that a host may take."""
+"""Messages of any size: cutting them into pieces, and the digests that a host may take."""
 
 import hashlib
 import io
@@ -17,6 +17,7 @@ Message = Buffer | BinaryIO | Iterable[Buffer]
 MAX_CONTEXT_BYTES = 255
 MU_BYTES = 64
 _TR_BYTES = 64
+_TR_OFFSET = 64  # in a secret key, after rho and K
 
 
 class _PreHash(NamedTuple):
@@ -84,9 +85,22 @@ def external_mu(public_key: bytes, message: Message, *, context: bytes = b"") ->
 
     The signature is that of the message itself, which need not cross the link.
     """
+    return _mu(hashlib.shake_256(public_key).digest(_TR_BYTES), message, context)
+
+
+def signing_mu(secret_key: bytes, message: Message, *, context: bytes = b"") -> bytes:
+    """`external_mu` for a signer who has only the secret key, which holds the public key's hash."""
+    return _mu(secret_key[_TR_OFFSET:][:_TR_BYTES], message, context)
+
+
+def check_context(context: bytes) -> None:
     if len(context) > MAX_CONTEXT_BYTES:
         raise InvalidInput(f"{Status.CONTEXT_LENGTH.message}: got {len(context)}")
-    state = hashlib.shake_256(hashlib.shake_256(public_key).digest(_TR_BYTES))
+
+
+def _mu(tr: bytes, message: Message, context: bytes) -> bytes:
+    check_context(context)
+    state = hashlib.shake_256(tr)
     state.update(bytes([MessageFormat.PURE, len(context)]) + context)
     for chunk in chunks(message):
         state.update(chunk)

@@ -3,10 +3,23 @@
 import io
 import json
 import lzma
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from .errors import InvalidInput
 
 MAX_XZ_MEMORY_BYTES = 128 << 20  # xz -9 needs 65 MiB
+
+
+@contextmanager
+def blaming(file: object) -> Iterator[None]:
+    """Names the file in what goes wrong with it."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise InvalidInput(f"{file}: {error}") from None
+    except OSError as error:
+        raise InvalidInput(f"{file}: {error.strerror}") from error
 
 
 def read_limited(stream: io.BufferedIOBase, limit: int) -> bytes:

@@ -1,0 +1,249 @@
+"""`pqcore keygen`, `encaps`, `decaps`, `sign`, `verify` and `hash`."""
+
+import hashlib
+import json
+import os
+import pty
+import shutil
+import subprocess
+import sys
+import tracemalloc
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from Crypto.Hash import cSHAKE256
+
+from pqcore.host.cli import key_options
+from pqcore.host.keyfiles import der
+from pqcore.host.messages import pre_hash
+from pqcore.host.oracles import KEMS, SIGNERS
+from pqcore.schemes import DEFAULT_FAMILIES, PARAMETER_SETS
+
+STORED = Path(__file__).with_name("stored_keys")
+DSA = SIGNERS["ML-DSA-44"]
+PUBLIC, SECRET = DSA.key_derive(bytes(range(32)))
+_, KEM_SECRET = KEMS["ML-KEM-512"].key_derive(bytes(range(64)))
+PQCORE = [sys.executable, "-m", "pqcore.host.cli"]
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, scheme in (("kem", "ML-KEM-512"), ("dsa", "ML-DSA-44")):
+        shutil.copy(STORED / f"{scheme}.seed.pem", name)
+        shutil.copy(STORED / f"{scheme}.public.pem", f"{name}.pub")
+    Path("text").write_bytes(b"text")
+
+
+def read(name):
+    return Path(name).read_bytes()
+
+
+def folder():
+    return {file: file.is_file() and file.read_bytes() for file in Path().iterdir()}
+
+
+@pytest.mark.parametrize("format", ["pem", "der", "raw", "hex"])
+def test_a_key_exchange(command, format):
+    reports = [
+        command(f"keygen --scheme ml-kem-768 -o key --format {format} --json"),
+        command("encaps -k key.pub --scheme ML-KEM-768 -o ct --secret sent --json"),
+        command("decaps ct -k key --scheme ML-KEM-768 --secret received --json"),
+    ]
+    assert read("sent") == read("received") and len(read("sent")) == 32
+    assert {os.stat(name).st_mode & 0o777 for name in ("key", "sent", "received")} == {0o600}
+    assert os.stat("key.pub").st_mode == os.stat("text").st_mode
+    assert [report.err for report in reports] == [""] * 3
+    fields = [json.loads(report.out) for report in reports]
+    assert all(f.pop("cycles") > 0 and f.pop("scheme") == "ML-KEM-768" for f in fields)
+    assert fields == [
+        {"public_key_file": "key.pub", "private_key_file": "key"},
+        {"ciphertext_file": "ct", "shared_secret_file": "sent"},
+        {"shared_secret_file": "received"},
+    ]
+
+
+def test_only_an_output_named_dash_is_shown(command):
+    report = json.loads(command("encaps -k kem.pub -o - --secret - --json").out)
+    shared = KEMS["ML-KEM-512"].decaps(KEM_SECRET, bytes.fromhex(report["ciphertext"]))
+    assert report["shared_secret"] == shared.hex()
+    Path("ct").write_text(report["ciphertext"].upper(), "utf-16")
+    assert command("decaps ct -k kem --secret -").out == shared
+    assert command("decaps ct -k kem --secret - --format hex").out == f"{shared.hex()}\n".encode()
+    assert command("decaps ct -k kem --secret file") == (b"", "")
+
+
+def test_keys_are_fresh_unless_a_seed_is_given(command):
+    line = "keygen --scheme ML-DSA-44 -o - --pubout new.pub --force"
+    assert command(line).out != command(line).out
+    assert command(line, "--seed", str(STORED / "ML-DSA-44.seed.hex")).out == read("dsa")
+    assert read("new.pub") == read("dsa.pub")
+
+
+@pytest.mark.parametrize("side", ["host", "device"])
+def test_signing_and_the_verdicts(command, rng, side):
+    Path("long").write_bytes(message := rng.randbytes(40_000))
+    command(f"sign long -k dsa --context é --deterministic --mu-on {side}")
+    assert read("long.sig") == DSA.sign(SECRET, message, "é".encode(), deterministic=True)
+    assert "is valid" in command(f"verify long -k dsa.pub --context-hex C3A9 --mu-on {side}").err
+    report = json.loads(command(f"verify long -k dsa.pub --json --mu-on {side}", status=1).out)
+    assert report["valid"] is False
+
+
+def test_signing_is_hedged_by_default(command):
+    first, second = (command("sign text -k dsa -o -").out for _ in range(2))
+    assert first != second and DSA.verify(PUBLIC, b"text", first)
+
+
+def test_prehash(command):
+    command("sign text -k dsa --prehash sha512 --format hex")
+    formatted = b"\1\0" + pre_hash("SHA2-512", b"text")
+    assert DSA._verify_internal(PUBLIC, formatted, bytes.fromhex(read("text.sig").decode()))
+    command("verify text -k dsa.pub --prehash SHA-512")
+    command("verify text -k dsa.pub", status=1)
+
+
+@pytest.mark.parametrize(
+    "signature", [b"", b"not hex", bytes(2419), bytes(2420), bytes(99_999)], ids=len
+)
+def test_any_bad_signature_is_status_1(command, signature):
+    Path("text.sig").write_bytes(signature)
+    assert "not valid" in command("verify text -k dsa.pub", status=1).err
+
+
+def test_memory_stays_flat_on_a_long_message(command):
+    with open("long", "wb") as file:
+        file.truncate(32 << 20)
+    command("sign text -k dsa")  # imports what it needs
+    tracemalloc.start()
+    try:
+        command("sign long -k dsa")
+        assert tracemalloc.get_traced_memory()[1] < 4 << 20
+    finally:
+        tracemalloc.stop()
+
+
+def test_hash(command):
+    Path("two\nlines").write_bytes(b"")
+    assert command("hash text", "two\nlines").out.decode().splitlines() == [
+        f"{hashlib.sha3_256(b'text').hexdigest()}  text",
+        f"\\{hashlib.sha3_256().hexdigest()}  two\\nlines",
+    ]
+    assert (
+        command("hash text -a shake128").out[:64]
+        == hashlib.shake_128(b"text").hexdigest(32).encode()
+    )
+    report = json.loads(command("hash text -a cshake256 --length 5 --customization S --json").out)
+    assert report["results"][0]["digest"] == cSHAKE256.new(b"text", b"S").read(5).hex()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("keygen --scheme ML-DSA-44 -o dsa --pubout new", "dsa: the file exists"),
+        ("keygen --scheme ML-DSA-44 -o new --pubout dsa.pub", "dsa.pub: the file exists"),
+        ("keygen --scheme ML-DSA-44 -o new --pubout ./new --force", "also another output"),
+        ("keygen --scheme ML-DSA-44 -o absent/new --pubout dsa.pub --force", "no folder absent"),
+        ("keygen --scheme ML-DSA-44 -o link --force", "never replaced"),
+        ("keygen --scheme ML-DSA-44 -o pipe --force", "never replaced"),
+        ("keygen --scheme ML-DSA-44 -o -", "--pubout is needed"),
+        ("keygen --scheme ML-DSA-44 -o - --pubout -", "only one output"),
+        ("keygen --scheme ML-DSA-44 -o new --format raw --form both", "not both"),
+        ("keygen --scheme ML-DSA-44 -o new --seed text", "text: it is text, but not hexadecimal"),
+        ("keygen --scheme RSA -o new", "unknown scheme 'RSA'"),
+        ("encaps -k kem.pub -o new --secret kem.pub --force", "also an input"),
+        ("encaps -k kem -o new --secret ss", "kem: a public key is needed, but it holds a private"),
+        ("encaps -k dsa.pub -o new --secret ss", "serves only sign and verify"),
+        ("decaps dsa.pub -k kem --secret ss", "dsa.pub: it is text"),
+        ("decaps short -k kem --secret text --force", "expected 768 bytes, got 2"),
+        ("decaps /dev/zero -k kem --secret ss", "limit of 1 MiB"),
+        ("sign text -k link -o dsa --force", "also an input"),
+        ("sign text -k dsa -o text --force", "also an input"),
+        ("sign text -k kem", "serves only encaps and decaps"),
+        ("sign - -k - -o new", "only one input"),
+        ("sign absent -k dsa", "absent: No such file"),
+        ("sign . -k dsa -o new", "Is a directory"),
+        ("sign text -k /dev/zero", "limit of 1 MiB"),
+        ("sign text -k dsa --prehash md5", "unknown pre-hash"),
+        ("sign text -k dsa --context-hex xyz", "not hexadecimal"),
+        (f"sign /dev/zero -k dsa -o new --prehash sha256 --context {'x' * 256}", "255"),
+        ("verify text -k dsa.pub", "text.sig: No such file"),
+        ("verify text -k dsa -s text", "holds a private key"),
+        ("hash text -a sha3-384", "does not have the rate"),
+        ("hash text --length 5", "gives 32 bytes"),
+        ("hash text --customization S", "only cSHAKE"),
+    ],
+    ids=lambda value: value[:60],
+)
+def test_a_refused_command_says_why_and_changes_nothing(command, line, cause):
+    Path("link").symlink_to("dsa")
+    Path("short").write_text("abcd")
+    os.mkfifo("pipe")
+    before = folder()
+    out, err = command(line, status=2)
+    assert cause in err and len(err) < 200
+    assert (out, folder()) == (b"", before)
+
+
+@pytest.mark.parametrize("scheme", ["ML-KEM-512", "ML-DSA-44"])
+def test_a_scheme_with_no_oid_has_raw_keys(command, monkeypatch, scheme):
+    monkeypatch.delitem(der.OIDS, scheme)
+    command(f"keygen --scheme {scheme} -o key")
+    assert len(read("key")) == PARAMETER_SETS[scheme].secret_key_bytes
+    use = "encaps -k key.pub -o ct --secret ss" if scheme in KEMS else "sign text -k key"
+    assert "needs --scheme" in command(use, status=2).err
+    command(f"{use} --scheme {scheme}")
+    for line in ("keygen -o new --format der", "sign text -k dsa -o new"):
+        assert f"{scheme} has no OID" in command(f"{line} --scheme {scheme}", status=2).err
+
+
+@pytest.mark.parametrize("scheme", PARAMETER_SETS)
+def test_the_simulator_is_built_for_the_scheme(monkeypatch, scheme):
+    monkeypatch.setattr(key_options, "connect", lambda _, __, schemes: schemes.split(","))
+    family = PARAMETER_SETS[scheme].family
+    expected = list(DEFAULT_FAMILIES) if family in DEFAULT_FAMILIES else [family]
+    assert key_options.connect_for(scheme, "sim", "compact", None) == expected
+    assert key_options.connect_for(scheme, "sim", "compact", "other") == ["other"]
+
+
+def run(line, **streams):
+    """In a process of its own, for the sake of real standard streams."""
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
+    return subprocess.run([*PQCORE, *line.split(), "--profile=compact"], **streams)
+
+
+def test_a_message_from_a_pipe_with_a_bar_on_the_terminal():
+    screen, terminal = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "TTY_COMPATIBLE": "1"}
+    result = run("sign - -k dsa -o -", input=bytes(1_000_000), stderr=terminal, env=environment)
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError), open(screen, "rb", buffering=0) as stream:
+        while chunk := stream.read(4096):
+            shown += chunk
+    assert DSA.verify(PUBLIC, bytes(1_000_000), result.stdout)
+    assert b"Reading" in shown and b"1.0/? MB" in shown
+
+
+@pytest.mark.parametrize(
+    ("line", "source", "cause"),
+    [
+        ("sign text -k -", "/dev/zero", b"standard input: larger than the limit of 1 MiB"),
+        ("sign text -k - -o dsa --force", "dsa", b"dsa: this output is also an input"),
+    ],
+)
+def test_refusals_of_standard_input(line, source, cause):
+    with open(source, "rb") as stream:
+        result = run(line, stdin=stream)
+    assert result.returncode == 2 and cause in result.stderr
+
+
+def test_a_secret_that_cannot_be_delivered_leaves_no_ciphertext():
+    reader, writer = os.pipe()
+    os.close(reader)
+    before = folder()
+    result = run("encaps -k kem.pub -o ct --secret -", stdout=writer)
+    os.close(writer)
+    assert result.returncode == 2 and b"standard output: Broken pipe" in result.stderr
+    assert folder() == before
