@@ -19,7 +19,7 @@ MISSING = $(strip \
 	$(call unless,command -v riscv64-unknown-elf-gcc,gcc-riscv64-unknown-elf) \
 	$(call unless,g++ -E -include zlib.h -xc /dev/null,zlib1g-dev))
 
-.PHONY: help setup demo test bench bitstream load lint lock system-packages
+.PHONY: help setup demo test bench bitstream load lint lock openssl system-packages
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -28,6 +28,16 @@ setup: $(VENV)/installed ## Install the tools, and the Python packages into .ven
 
 demo: setup ## Exchange a key and sign a message (PROFILE=, SCHEMES=, TARGET=)
 	@$(BIN)/pqcore demo --target '$(TARGET)' $(BUILD_OPTIONS)
+
+# The tests that exchange files with OpenSSL need 3.5 or later, which is newer than most systems'.
+OPENSSL := build/openssl/bin/openssl
+export PQCORE_OPENSSL ?= $(wildcard $(OPENSSL))
+
+openssl: $(OPENSSL) ## Install OpenSSL 3.5+ into build/ for the tests (needs micromamba)
+
+$(OPENSSL):
+	micromamba create --yes --quiet --prefix '$(CURDIR)/build/openssl' \
+		--override-channels --channel conda-forge 'openssl>=3.5'
 
 test: setup ## Run the tests, on both profiles (ARGS= goes to pytest)
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
