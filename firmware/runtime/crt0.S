@@ -16,6 +16,7 @@ _start:
     sw zero, 4(t0)
     sw zero, 8(t0)
     sw zero, 12(t0)
+    lw t1, 0(t0) /* a reset only invalidates the data cache; this refills it */
     addi t0, t0, 16
     bltu t0, sp, 1b
 
