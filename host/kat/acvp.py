@@ -33,11 +33,12 @@ def _tests(document: Any) -> Iterator[Record]:
 def _group_tests(outer: dict[Any, Any], group: Any) -> Iterator[Record]:
     match group:
         case {"tests": list(tests), **shared}:
+            inherited: dict[Any, Any] = shared
             for test in tests:
                 if not isinstance(test, dict) or type(test.get("tcId")) is not int:
                     group_id = reprlib.repr(shared.get("tgId"))
                     raise ValueError(f"a test of group {group_id} has no numeric tcId")
-                yield Record(test, shared, outer)
+                yield Record(test, inherited, outer)
         case _:
             raise ValueError("a test group has no list of tests")
 

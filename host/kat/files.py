@@ -37,8 +37,12 @@ def _find(path: Path) -> Iterator[Path]:
                 yield file
 
 
+def _is_xz(file: Path) -> bool:
+    return file.suffix.lower() == ".xz"
+
+
 def _plain_name(file: Path) -> str:
-    return file.name.removesuffix(".xz")
+    return file.stem if _is_xz(file) else file.name
 
 
 def _format(file: Path) -> str | None:
@@ -77,7 +81,7 @@ def _load(file: Path) -> list[Case]:
 def _read(file: Path) -> str:
     with file.open("rb") as stream:
         data = read_limited(stream, MAX_FILE_BYTES)
-    text = as_text(expand_xz(data, MAX_FILE_BYTES) if file.suffix == ".xz" else data)
+    text = as_text(expand_xz(data, MAX_FILE_BYTES) if _is_xz(file) else data)
     if sum(map(text.count, "\r\n,[{")) > MAX_ITEMS:
         raise InvalidInput(f"more than the limit of {MAX_ITEMS:,} lines and values")
     return text

@@ -35,7 +35,7 @@ def test_generator_reproduces_the_published_first_entry(scheme, digest):
         ("", lambda data: data.replace(b"\n", b"\r")),
         ("", lambda data: data.decode().encode("utf-16")),
         (".xz", lzma.compress),
-        (".xz", lambda data: lzma.compress(data[:99]) + bytes(9000) + lzma.compress(data[99:])),
+        (".XZ", lambda data: lzma.compress(data[:99]) + bytes(9000) + lzma.compress(data[99:])),
     ],
     ids=["bom", "crlf", "blank-lines", "cr", "utf-16", "xz", "xz-streams"],
 )
