@@ -16,6 +16,7 @@ from Crypto.Hash import cSHAKE256
 
 from pqcore.host.cli import key_options
 from pqcore.host.keyfiles import der
+from pqcore.host.keyfiles.keys import is_kem
 from pqcore.host.messages import pre_hash
 from pqcore.host.oracles import KEMS, SIGNERS
 from pqcore.schemes import DEFAULT_FAMILIES, PARAMETER_SETS
@@ -211,6 +212,23 @@ def run(line, **streams):
     """In a process of its own, for the sake of real standard streams."""
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
     return subprocess.run([*PQCORE, *line.split(), "--profile=compact"], **streams)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scheme", {p.family: name for name, p in PARAMETER_SETS.items()}.values())
+def test_every_family_works_with_the_defaults(scheme):
+    def succeed(line):
+        result = run(f"{line} --scheme {scheme}")
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    succeed("keygen -o key")
+    if is_kem(scheme):
+        shared = succeed("encaps -k key.pub -o ct --secret -")
+        assert succeed("decaps ct -k key --secret -") == shared != b""
+    else:
+        succeed("sign text -k key")
+        succeed("verify text -k key.pub")
 
 
 def test_a_message_from_a_pipe_with_a_bar_on_the_terminal():

@@ -71,6 +71,7 @@ def test_vector_readers(rng, effort, tmp_path):
             outcomes["refused"] += 1
         else:
             outcomes["read"] += 1
+        (tmp_path / name).unlink()  # overwriting would wait for the disk
     assert outcomes["read"] and outcomes["refused"]
 
 
