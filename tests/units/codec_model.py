@@ -1,4 +1,4 @@
-"""The encodings and roundings of FIPS 203 and 204, in plain integers."""
+"""The encodings and roundings of FIPS 203 and 204, on integers or numpy arrays of them."""
 
 from pqcore.commands import Rounding
 
@@ -21,29 +21,26 @@ def decompress(y, width):
 
 def centred(r, modulus):
     """r mod+- modulus."""
-    r %= modulus
-    return r - modulus if r > modulus // 2 else r
+    r = r % modulus
+    return r - modulus * (r > modulus // 2)
 
 
 def split(r, rounding):
     """(high, low): FIPS 204, Algorithms 35 and 36."""
     if rounding == Rounding.CENTRE:
-        return 0, centred(r, DSA_Q)
+        return 0 * r, centred(r, DSA_Q)
     if rounding == Rounding.POWER2:
         low = centred(r, 1 << 13)
         return (r - low) >> 13, low
     low = centred(r, 2 * GAMMA2[rounding])
-    if r - low == DSA_Q - 1:
-        return 0, low - 1
-    return (r - low) // (2 * GAMMA2[rounding]), low
+    wraps = r - low == DSA_Q - 1
+    return (r - low) // (2 * GAMMA2[rounding]) * (1 - wraps), low - wraps
 
 
 def use_hint(hint, r, rounding):
     """FIPS 204, Algorithm 40."""
     high, low = split(r, rounding)
-    if not hint:
-        return high
-    return (high + (1 if low > 0 else -1)) % ((DSA_Q - 1) // (2 * GAMMA2[rounding]))
+    return (high + hint * (2 * (low > 0) - 1)) % ((DSA_Q - 1) // (2 * GAMMA2[rounding]))
 
 
 def pack_hints(rows, omega):

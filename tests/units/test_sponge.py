@@ -6,6 +6,7 @@ import random
 import pytest
 from bench import WIPE
 from Crypto.Hash import cSHAKE128, cSHAKE256
+from depth import both_depths
 from sponge_model import RATE_AND_SUFFIX, Script, sponge, take
 
 from pqcore.commands import Distribution, Function
@@ -87,9 +88,10 @@ def test_one_ring(ring):
     script.check()
 
 
-def test_output_beyond_the_expected_blocks():
+@pytest.mark.parametrize("lanes", [pytest.param(2, marks=pytest.mark.slow), 4])
+def test_output_beyond_the_expected_blocks(lanes):
     """The unit has to go back for more, with later commands of each kind already under way."""
-    script = Script(4, stall=0.2)
+    script = Script(lanes, stall=0.2)
     seed = script.bench.read(0, 32)
 
     def runs_out(nonce):
@@ -105,6 +107,18 @@ def test_output_beyond_the_expected_blocks():
     assert len(script.slots) >= 3
     for distribution in Distribution:  # SHA3-512's blocks are short
         script.sample(distribution, Function.SHA3_512, nonce=64)
+    script.check()
+
+
+@both_depths
+@pytest.mark.parametrize("lanes", [2, 4])
+def test_fields_that_straddle_blocks(lanes, complete):
+    """Of the rates, 136 bytes holds a whole number of no field wider than four bits."""
+    script = Script(lanes, stall=0.1)
+    straddling = [Distribution.UNIFORM_KEM, Distribution.UNIFORM_DSA]  # not at their usual rate
+    for function in Function if complete else [SHAKE256]:
+        for distribution in STANDARD if complete else straddling:
+            script.sample(distribution, function, address=function, nonce=64)
     script.check()
 
 
