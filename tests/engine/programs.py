@@ -51,10 +51,10 @@ def random_command(rng, config):
     return op, fields | {"unit": rng.randrange(units.get(definition.kind, 1))}
 
 
-def repetitions(op, fields, times):
+def repetitions(op, fields, times, by_rows=False):
     """What `commands.REPEAT` says that a repeated command stands for."""
     size = fields.get("length", 32 * fields.get("width", 0))
-    steps = {"dst": 1, "a": fields.get("terms", 1), "b": op is not Op.DOT, "row": 1, "nonce": 1}
-    steps |= {"address": size, "source": size}
+    steps = {"dst": 1, "a": fields.get("terms", 1), "b": op is not Op.DOT, "row": 1}
+    steps |= {"address": size, "source": size, "nonce": 256 if by_rows else 1}
     for index in range(times):
         yield encode(op, **{name: v + index * steps.get(name, 0) for name, v in fields.items()})
