@@ -9,7 +9,7 @@ from litex.soc.cores.uart import RS232PHY
 from litex.soc.integration.soc import SoC
 from litex.soc.interconnect import stream, wishbone
 from litex.soc.interconnect.csr import CSRField, CSRStatus, CSRStorage
-from migen import Record, Signal
+from migen import FSM, If, NextValue, Record, Signal
 
 from pqcore.config import EngineConfig
 from pqcore.engine.registers import BYTES_OFFSET, Register
@@ -41,6 +41,15 @@ class SerialPhy(RS232PHY):
         self.timer = WaitTimer(PAUSE_SECONDS * sys_clk_freq)
         self.comb += self.timer.wait.eq(~self.source.valid)
         self.paused = self.timer.done
+        # LiteX leaves the last bits in its shift registers, and they may be part of a secret.
+        self.rx.fsm.act("IDLE", NextValue(_shift_register(self.rx.fsm), 0))
+        self.tx.fsm.act("IDLE", If(~self.sink.valid, NextValue(_shift_register(self.tx.fsm), 0)))
+
+
+def _shift_register(half: FSM) -> Signal:
+    _, on_each_bit = half.actions["RUN"]
+    (byte,) = (s.target for s in on_each_bit.t if isinstance(s, NextValue) and len(s.target) == 8)
+    return byte
 
 
 def make_csr(register: Register) -> CSRStatus | CSRStorage:
