@@ -85,6 +85,7 @@ class Client:
         self._depth = 0  # of nested operation() blocks
         self._timing = Timing()  # of the operation under way
         self._flags = Flag(0)
+        self._streaming = False
         self.last_timing = Timing()
         self._info: Info | None = None
 
@@ -140,7 +141,7 @@ class Client:
         self, begin: Request, pieces: Iterable[bytes], output_bytes: int, **expected: int
     ) -> bytes:
         """Opens a stream with `begin`, writes `pieces` to it, and reads its output."""
-        with self.operation(), ExitStack() as ending:
+        with self.operation(), self._only_stream(), ExitStack() as ending:
             self.call(begin, **expected)
             ending.callback(self.call, Request(Operation.STREAM_END))
             try:
@@ -187,6 +188,17 @@ class Client:
                 yield
             finally:
                 self._carry = previous
+
+    @contextmanager
+    def _only_stream(self) -> Iterator[None]:
+        """A message that is a generator may use the device, which has one stream."""
+        if self._streaming:
+            raise InvalidInput("a second long message cannot start while one is being streamed")
+        try:
+            self._streaming = True
+            yield
+        finally:
+            self._streaming = False
 
     def _exchange(self, request: Request) -> Reply:
         encoded = replace(request, flags=request.flags | self._flags).encode()

@@ -1,6 +1,7 @@
 """The host's end of the link: requests in checked frames, and raw access to the bus."""
 
 import math
+import os
 import secrets
 import struct
 import threading
@@ -27,10 +28,15 @@ from pqcore.sim.image import build_image
 from pqcore.sim.simulator import Simulator
 from pqcore.soc.memory_map import CONSOLE_BASE, CONSOLE_BYTES, RESET_CSR
 from pqcore.soc.profiles import DEFAULT_PROFILE, Build
-from pqcore.soc.tools import BuildError
 
-from .errors import DeviceHeld, DeviceReset, Error, InvalidInput, LinkError
-from .transport import SerialTransport, SimulatorTransport, SocketTransport, Transport
+from .errors import DeviceHeld, DeviceReset, InvalidInput, LinkError
+from .transport import (
+    SerialTransport,
+    SimulatorTransport,
+    SocketTransport,
+    Transport,
+    starting_simulator,
+)
 
 DEFAULT_TIMEOUT = 30.0
 
@@ -60,6 +66,7 @@ class Link:
         self._deadline = 0.0
         self._settled_at = 0.0  # when the device will have dropped what a failed call left
         self._closed = False
+        self._owner = os.getpid()
 
     def __enter__(self) -> Self:
         return self
@@ -152,11 +159,18 @@ class Link:
 
     def read_console(self) -> str:
         """The latest text that the firmware has written to its console."""
-        written, *words = self.read_words(CONSOLE_BASE, 1 + CONSOLE_BYTES // 4)
-        ring = struct.pack(f"<{len(words)}I", *words)
-        oldest = written % CONSOLE_BYTES
-        text = ring[:written] if written < CONSOLE_BYTES else ring[oldest:] + ring[:oldest]
-        return text.decode(errors="replace")
+        return next(self.follow_console())
+
+    def follow_console(self) -> Iterator[str]:
+        """As `read_console`, and then without end whatever has been added since."""
+        seen = 0
+        while True:
+            written, *words = self.read_words(CONSOLE_BASE, 1 + CONSOLE_BYTES // 4)
+            ring = struct.pack(f"<{len(words)}I", *words)
+            first = max(seen if seen <= written else 0, written - CONSOLE_BYTES)  # 0 after a reset
+            text = bytes(ring[at % CONSOLE_BYTES] for at in range(first, written))
+            yield text.decode(errors="replace")
+            seen = written
 
     def reset(self) -> None:
         """Resets the whole SoC, as its button does. It works while the firmware is stuck too."""
@@ -167,6 +181,8 @@ class Link:
 
     def close(self) -> None:
         """Leaves the device in raw mode, for LiteX's tools, and lets go of it."""
+        if os.getpid() != self._owner:
+            return
         try:
             has_answered = self._capacity > 0
             if has_answered and self._state is not Kind.CLOSED:
@@ -180,6 +196,8 @@ class Link:
     @contextmanager
     def _session(self, state: Kind, timeout: float | None = None) -> Iterator[None]:
         """Holds the link, in `state`, for one round trip."""
+        if os.getpid() != self._owner:  # with one sequence, each could take the other's reply
+            raise LinkError("a forked process cannot use its parent's link: open the device there")
         with self._lock:
             if self._closed:
                 raise LinkError(f"the link to {self.transport.name} is closed")
@@ -301,13 +319,9 @@ def open_link(
     transport: Transport
     if target == "sim":
         waveform = None if trace is None else Path(trace)
-        try:
+        with starting_simulator():
             image = build_image(Build(profile, tuple(schemes)), trace=waveform, progress=progress)
             transport = SimulatorTransport(Simulator(image))
-        except ValueError as error:
-            raise InvalidInput(str(error)) from error
-        except (BuildError, OSError) as error:
-            raise Error(f"cannot start the simulator: {error}") from error
     elif trace is not None:
         raise InvalidInput("only the target 'sim' can write a waveform trace")
     elif target.startswith("tcp://"):

@@ -11,8 +11,9 @@ from urllib.parse import urlsplit
 import serial
 
 from pqcore.sim.simulator import Simulator
+from pqcore.soc.tools import BuildError
 
-from .errors import InvalidInput, LinkError
+from .errors import Error, InvalidInput, LinkError
 
 _CHUNK_BYTES = 1 << 16
 
@@ -36,6 +37,17 @@ def _reporting(failure: str) -> Iterator[None]:
         yield
     except (OSError, termios.error) as error:  # pyserial's errors are OSErrors too
         raise LinkError(f"{failure}: {error}") from error
+
+
+@contextmanager
+def starting_simulator() -> Iterator[None]:
+    """Turns whatever stops a simulator from being built or started into an Error."""
+    try:
+        yield
+    except ValueError as error:
+        raise InvalidInput(str(error)) from error
+    except (BuildError, OSError) as error:
+        raise Error(f"cannot start the simulator: {error}") from error
 
 
 class SocketTransport:

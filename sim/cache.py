@@ -4,13 +4,16 @@ import hashlib
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 CACHE_VARIABLE = "PQCORE_CACHE"
+KEEP_SECONDS = 14 * 24 * 3600  # after an entry's last use
 
 
 def cache_root() -> Path:
@@ -24,8 +27,11 @@ def cached(stage: str, inputs: Iterable[str | bytes], make: Callable[[Path], obj
         digest.update(hashlib.sha256(item.encode() if isinstance(item, str) else item).digest())
     folder = cache_root() / stage / digest.hexdigest()[:20]
     if folder.exists():
+        with suppress(OSError):  # a read-only cache is never pruned either
+            os.utime(folder)
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
+    _prune(folder.parent)
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             # A folder gets its name only when complete, so a killed build is never a hit.
@@ -36,3 +42,12 @@ def cached(stage: str, inputs: Iterable[str | bytes], make: Callable[[Path], obj
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
     return folder
+
+
+def _prune(stage: Path) -> None:
+    # An entry loses its name first, so a half-deleted one is never a hit.
+    with tempfile.TemporaryDirectory(prefix="stale-", dir=stage) as trash:
+        for entry in stage.iterdir():
+            with suppress(FileNotFoundError):  # another process was quicker
+                if entry.stat().st_mtime < time.time() - KEEP_SECONDS:
+                    entry.rename(Path(trash, entry.name))

@@ -94,7 +94,8 @@ def identity(build: Build) -> str:
     for name, (address, register) in register_map(build.config).items():
         facts += name, address, register.access, [(f.name, f.width) for f in register.fields]
     for name, field in (*COMMAND, *REPEAT):
-        choices = field.shape.__members__ if isinstance(field.shape, EnumType) else {}
-        facts += name, field.offset, field.width, [(k, int(v)) for k, v in choices.items()]
+        facts += name, field.offset, field.width
+        if isinstance(field.shape, EnumType):
+            facts += map(repr, field.shape)  # each name, with its value
     facts += (definition.fields for definition in DEFINITIONS.values())
     return f"pqcore {build} {hashlib.sha256(repr(facts).encode()).hexdigest()[:8]}"

@@ -30,13 +30,19 @@ def report_step(step: str) -> None:
     errors.print(f"{step}...", style="dim")
 
 
-def connect(target: str, profile: str, schemes: str) -> Device:
+def connect(target: str, profile: str, schemes: str, *, attach: bool = False) -> Device:
     return Device.open(
         target,
         profile=profile,
         schemes=families(schemes),
         progress=report_step,
+        attach=attach,
     )
+
+
+def attach(target: str, profile: str, schemes: str) -> Device:
+    """Leaves the device as it is. A new simulator has no state to keep, and is first let start."""
+    return connect(target, profile, schemes, attach=target != "sim")
 
 
 def progress_bar() -> Progress:

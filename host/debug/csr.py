@@ -1,7 +1,9 @@
 """The SoC's registers and their fields, by name."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from typing import Any, Generic, TypeVar
 
 from pqcore.config import EngineConfig
 from pqcore.engine.registers import Register
@@ -10,9 +12,30 @@ from pqcore.soc.registers import register_map
 from ..errors import InvalidInput, UnknownName
 from ..link import Link
 
+Item = TypeVar("Item")
 
-class Csr:
-    """One register. Each field is an attribute, and every access goes to the device."""
+
+class _ByName(ABC, Generic[Item]):
+    """Offers each item as an attribute too."""
+
+    @abstractmethod
+    def __getitem__(self, name: str) -> Item: ...
+
+    @abstractmethod
+    def __setitem__(self, name: str, value: int) -> None: ...
+
+    def __getattr__(self, name: str) -> Item:
+        return self[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_"):
+            super().__setattr__(name, value)
+        else:
+            self[name] = value
+
+
+class Csr(_ByName[int]):
+    """One register. Its items are its fields, and every access goes to the device."""
 
     def __init__(self, link: Link, name: str, address: int, register: Register) -> None:
         self._link, self._name, self._address, self._register = link, name, address, register
@@ -40,13 +63,11 @@ class Csr:
         word = self.read() if value is None else value
         return {name: word >> at & (1 << width) - 1 for name, (at, width) in self._places.items()}
 
-    def __getattr__(self, field: str) -> int:
+    def __getitem__(self, field: str) -> int:
         self._place(field)
         return self.fields()[field]
 
-    def __setattr__(self, field: str, value: int) -> None:
-        if field.startswith("_"):
-            return super().__setattr__(field, value)
+    def __setitem__(self, field: str, value: int) -> None:
         offset, width = self._place(field)
         _check_width(f"{self._name}.{field}", value, width)
         # A pulse register reads as its last write, which must not happen again.
@@ -68,8 +89,8 @@ class Csr:
         return self._places[field]
 
 
-class Csrs:
-    """Each register is an attribute and an item, under its name in csr.csv."""
+class Csrs(_ByName[Csr]):
+    """Every register, under its name in csr.csv."""
 
     def __init__(self, link: Link, config: EngineConfig) -> None:
         self._registers = {
@@ -83,13 +104,6 @@ class Csrs:
 
     def __setitem__(self, name: str, value: int) -> None:
         self[name].write(value)
-
-    __getattr__ = __getitem__
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if name.startswith("_"):
-            return super().__setattr__(name, value)
-        self[name].write(value)  # type: ignore[arg-type]  # which checks it
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._registers)

@@ -221,6 +221,16 @@ async def test_a_reply_is_dropped_in_raw_mode(bench: Bench) -> None:
     assert not bench.ctx.get(bench.dut.sending)
 
 
+@simulated
+async def test_a_held_reply_waits_for_the_link_to_open(bench: Bench) -> None:
+    bench.ctx.set(bench.dut.hold, 1)
+    await bench.pulse(bench.dut.send)
+    assert await bench.talk(pause=True) + await bench.talk(RAW_WRITE) == b""
+    assert bench.memory and bench.ctx.get(bench.dut.idle)
+    answer = await bench.talk(Frame(Kind.OPEN, 7).encode())
+    assert answer == state(Kind.HELD, 7) + Frame(Kind.REPLY, 7).encode()
+
+
 def test_a_mailbox_across_a_page_is_refused() -> None:
     with pytest.raises(ValueError, match="64 KB page"):
         LinkController(mailbox_base=0xFFF0, mailbox_bytes=32)

@@ -1,9 +1,11 @@
 """Registers, memories, single commands and stepping, through `Device`."""
 
 import hashlib
+import re
 import shutil
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from dilithium_py.ml_dsa import ML_DSA_44
@@ -31,6 +33,15 @@ def dev():
 
 def assert_works(dev):
     assert dev.kem("ML-KEM-512").keygen(seed=bytes(64)) == ML_KEM_512.key_derive(bytes(64))
+
+
+def test_the_guides_examples_run(capsys):
+    guide = (Path(__file__).parents[2] / "docs" / "debugging.md").read_text()
+    scope = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", guide, re.DOTALL)), scope)
+    scope["dev"].close()
+    assert (scope["pk"], scope["sk"]) == ML_KEM_512.key_derive(bytes(64))
+    assert "NTT ring=0" in capsys.readouterr().out
 
 
 def test_registers_and_fields_by_name(dev):

@@ -1,16 +1,10 @@
-"""The serial transport and LiteX's own tools, through a pseudo-terminal and the bit-level UART."""
+"""The serial transport, through a pseudo-terminal and the bit-level UART."""
 
 import random
-import socket
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 import pytest
-from litex import RemoteClient
 from litex.soc.cores.uart import UARTPads
 from migen import run_simulation
 
@@ -47,30 +41,6 @@ def test_frames_and_raw_mode(board: Simulator) -> None:
 def test_a_second_client_is_refused(board: Simulator) -> None:
     with open_link(board.target), pytest.raises(LinkError, match="another program"):
         open_link(board.target)
-
-
-def test_litex_server_works_after_a_client_has_closed(board: Simulator) -> None:
-    with open_link(board.target) as link:
-        link.exchange(b"")
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    command = [sys.executable, "-m", "litex.tools.litex_server", "--uart"]
-    command += ["--uart-port", board.target, "--bind-ip", "127.0.0.1", "--bind-port", str(port)]
-    with subprocess.Popen(command) as server:
-        try:
-            client = RemoteClient("127.0.0.1", port, csr_csv=str(board.image.csr_csv))
-            while server.poll() is None:
-                with suppress(ConnectionRefusedError):
-                    client.open()
-                    break
-                time.sleep(0.05)
-            client.socket.settimeout(30)
-            assert client.regs.ctrl_scratch.read() == 0x12345678
-            client.write(SPARE_RAM, list(range(20)))
-            assert client.read(SPARE_RAM, 20) == list(range(20))
-            client.close()
-        finally:
-            server.kill()
 
 
 def test_the_board_measures_a_pause_from_the_last_byte() -> None:

@@ -14,7 +14,7 @@ import pytest
 from pqcore.host.errors import LinkError
 from pqcore.host.link import Link
 from pqcore.host.transport import SimulatorTransport
-from pqcore.sim.cache import CACHE_VARIABLE, cached
+from pqcore.sim.cache import CACHE_VARIABLE, KEEP_SECONDS, cached
 from pqcore.sim.image import Image, build_image
 from pqcore.sim.simulator import Simulator
 from pqcore.soc.profiles import Build
@@ -49,6 +49,16 @@ def test_a_cache_entry_is_made_once_and_only_when_whole(
         (folder,) = set(pool.map(lambda _: cached("stage", ["ab", "c"], make), range(3)))
     assert len(runs) == 2
     assert cached("stage", ["a", "bc"], make) != folder
+
+
+def test_a_new_entry_prunes_those_long_unused(tmp_path, monkeypatch) -> None:
+    monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path))
+    used, unused = (cached("stage", [name], lambda _: None) for name in "ab")
+    for folder in used, unused:
+        os.utime(folder, (0, time.time() - KEEP_SECONDS - 1))
+    cached("stage", ["a"], pytest.fail)
+    new = cached("stage", ["c"], lambda _: None)
+    assert {path for path in new.parent.iterdir() if path.is_dir()} == {used, new}
 
 
 def test_new_firmware_needs_no_new_model(

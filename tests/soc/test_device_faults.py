@@ -1,0 +1,253 @@
+"""After a fault, `Device` gives the oracle's result or a clear error, and then works again."""
+
+import hashlib
+import multiprocessing
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from dilithium_py.ml_dsa import ML_DSA_44
+from kyber_py.ml_kem import ML_KEM_512
+
+from pqcore.host import Device, Error, InvalidInput, LinkError, Randomness
+from pqcore.host import link as link_module
+from pqcore.host.link import Link
+from pqcore.host.transport import SimulatorTransport
+from pqcore.link.frames import MAGIC, Kind
+from pqcore.sim.image import build_image
+from pqcore.sim.simulator import Simulator
+from pqcore.soc.profiles import Build
+
+EK, DK = ML_KEM_512.key_derive(bytes(64))
+SECRET, CIPHERTEXT = ML_KEM_512._encaps_internal(EK, bytes(32))
+_, SK = ML_DSA_44.key_derive(bytes(32))
+LONG = hashlib.shake_128(b"").digest(14_000)  # two pieces
+SIGNATURE = ML_DSA_44.sign(SK, LONG, deterministic=True)
+STREAM_REQUESTS = 6  # begin, two writes, read, end, and the signing itself
+
+
+def damaged(change):
+    return lambda data, at: data[:at] + change(data[at : at + 1]) + data[at + 1 :]
+
+
+FAULTS = {
+    "drop": damaged(lambda byte: b""),
+    "flip": damaged(lambda byte: bytes([byte[0] ^ 0x10])),
+    "double": damaged(lambda byte: byte * 2),
+    "lose all": lambda data, at: b"",
+    "repeat all": lambda data, at: data * 2,
+}
+
+
+class Line(SimulatorTransport):
+    """Lets `skip` frames of one kind pass, and then puts `fault` of the next one in its place."""
+
+    kind, skip, fault = None, 0, None
+
+    def plan(self, kind, skip, fault):
+        self.kind, self.skip, self.fault = kind, skip, fault
+
+    def send(self, data, timeout):
+        super().send(self._pass(data), timeout)
+
+    def receive(self, timeout):
+        return self._pass(super().receive(timeout))
+
+    def _pass(self, data):
+        if self.kind and data.startswith(MAGIC + bytes([self.kind])):
+            self.skip -= 1
+            if self.skip < 0:
+                self.kind = None
+                return self.fault(data)
+        return data
+
+    def press_reset(self):
+        Link(self).reset()
+
+
+@pytest.fixture(scope="module")
+def image():
+    return build_image(Build("compact"))
+
+
+@pytest.fixture
+def line(image):
+    return Line(Simulator(image))
+
+
+@pytest.fixture
+def dev(line, monkeypatch):
+    monkeypatch.setattr(link_module, "_PROBE_SECONDS", 0.5)
+    with Device(Link(line)) as dev:
+        yield dev
+
+
+def assert_works(dev):
+    assert dev.kem("ML-KEM-512").decaps(DK, CIPHERTEXT) == SECRET
+
+
+def sign_long(dev, key=SK):
+    return dev.signer("ML-DSA-44").sign(key, LONG, deterministic=True)
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_damaged_request_in_a_stream_costs_only_time(dev, line, rng, fault):
+    for skip in 1, 3:  # a write and a read, either of which would do harm by running twice
+        line.plan(Kind.REQUEST, skip, lambda data: FAULTS[fault](data, rng.randrange(len(data))))
+        assert dev.hash("SHAKE128", LONG, 32) == hashlib.shake_128(LONG).digest(32)
+        assert not line.kind
+
+
+def test_a_damaged_reply_in_a_stream_is_an_error_that_spares_prepared_keys(dev, line, rng):
+    key = dev.signer("ML-DSA-44").prepare_secret_key(SK)
+    for skip in range(STREAM_REQUESTS):
+        fault = FAULTS[("drop", "flip", "double")[skip % 3]]
+        line.plan(Kind.REPLY, skip, lambda data, f=fault: f(data + line.receive(0.1), 10))
+        with pytest.raises(LinkError, match="damaged"):
+            sign_long(dev, key)
+    line.plan(Kind.REPLY, 1, lambda data: (data + line.receive(0.1)) * 2)
+    assert sign_long(dev, key) == SIGNATURE
+
+
+def test_a_lost_reply_to_preparing_a_key_leaks_no_slots(dev, line):
+    kem = dev.kem("ML-KEM-512")
+    line.plan(Kind.REPLY, 0, lambda data: FAULTS["flip"](data + line.receive(0.1), 10))
+    with pytest.raises(LinkError):
+        kem.prepare_secret_key(DK)
+    with kem.prepare_secret_key(DK) as key:
+        assert kem.decaps(key, CIPHERTEXT) == SECRET
+    assert not any(dev.poly[-1])
+
+
+def test_a_reset_between_calls_loses_only_prepared_keys(dev, line):
+    kem = dev.kem("ML-KEM-512")
+    key = kem.prepare_secret_key(DK)
+    line.press_reset()
+    ciphertext, secret = kem.encaps(EK, coins=Randomness.DEVICE)
+    assert ML_KEM_512.decaps(DK, ciphertext) == secret
+    with pytest.raises(InvalidInput, match="a reset or wipe drops them"):
+        kem.decaps(key, CIPHERTEXT)
+
+
+@pytest.mark.parametrize("skip", range(STREAM_REQUESTS))
+def test_a_reset_in_the_middle_of_each_request_of_a_stream(dev, line, skip):
+    def reset_once_sent(data):
+        line.send(data, 30)
+        line.press_reset()
+        return b""
+
+    line.plan(Kind.REQUEST, skip, reset_once_sent)
+    if skip in (1, 2, 3):  # the sponge held part of the message
+        with pytest.raises(LinkError, match="has been reset"):
+            sign_long(dev)
+    else:
+        assert sign_long(dev) == SIGNATURE
+    assert_works(dev)
+
+
+@pytest.mark.parametrize("kind", [Kind.REQUEST, Kind.REPLY])
+def test_ctrl_c_in_a_stream(dev, line, kind):
+    def interrupt(data):
+        if kind is Kind.REQUEST:
+            line.send(data[: len(data) // 2], 30)
+        signal.raise_signal(signal.SIGINT)
+
+    for skip in 0, 1, 5:
+        line.plan(kind, skip, interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            sign_long(dev)
+        assert_works(dev)
+
+
+def test_a_message_that_uses_the_device_cannot_splice_two_streams(dev):
+    def message(other):
+        yield LONG
+        dev.hash("SHA3-256", other)
+        yield LONG
+
+    with pytest.raises(InvalidInput, match="second long message"):
+        dev.hash("SHA3-256", message(LONG))
+    with pytest.raises(Error, match="another call ended it"):
+        dev.hash("SHA3-256", message(b"short"))
+    assert sign_long(dev) == SIGNATURE
+
+
+def test_a_forked_process_is_refused_and_leaves_the_link_alone(dev):
+    def child():
+        with dev, pytest.raises(LinkError, match="forked"):
+            assert_works(dev)
+
+    process = multiprocessing.get_context("fork").Process(target=child)
+    process.start()
+    process.join()
+    assert process.exitcode == 0
+    assert_works(dev)
+
+
+def test_threads_share_a_device(dev):
+    key = dev.kem("ML-KEM-512").prepare_secret_key(DK)
+    jobs = [
+        (lambda: sign_long(dev), SIGNATURE),
+        (lambda: dev.kem("ML-KEM-512").decaps(key, CIPHERTEXT), SECRET),
+        (lambda: dev.hash("SHA3-256", LONG), hashlib.sha3_256(LONG).digest()),
+        (lambda: dev.csr.ctrl_scratch.read(), 0x12345678),
+    ] * 3
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda job: job[0](), jobs)) == [right for _, right in jobs]
+
+
+CLIENT = """
+import sys, time
+from pqcore.host import Device
+
+def stop(*_):
+    print(flush=True)
+    time.sleep(600)
+
+def half_sent(data, timeout):
+    send(data[:500], timeout)
+    stop()
+
+dev = Device.open(sys.argv[1])
+send = dev.link.transport.send
+if sys.argv[2] == "stepping":
+    with dev.stepping(stop):
+        dev.kem("ML-KEM-512").keygen()
+else:
+    def message():
+        yield bytes(20_000)
+        dev.link.transport.send = half_sent
+        yield bytes(20_000)
+
+    dev.hash("SHA3-256", message())
+"""
+
+
+@pytest.mark.parametrize("via", ["pty", "tcp"])
+@pytest.mark.parametrize("doing", ["streaming", "stepping"])
+def test_a_second_process_is_kept_out_until_the_first_is_killed(image, via, doing):
+    with Simulator(image, via=via) as simulator:
+        command = [sys.executable, "-c", CLIENT, simulator.target, doing]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as first:
+            try:
+                assert first.stdout.readline()
+                with pytest.raises(LinkError, match="another program|other client"):
+                    Device.open(simulator.target, timeout=0.3)
+            finally:
+                first.kill()
+        with Device.open(simulator.target) as dev:
+            assert dev.hash("SHA3-256", LONG) == hashlib.sha3_256(LONG).digest()
+            assert_works(dev)
+
+
+def test_a_second_client_on_tcp_gets_its_turn(image):
+    def use(target):
+        with Device.open(target) as dev:
+            time.sleep(0.3)
+            return sign_long(dev)
+
+    with Simulator(image, via="tcp") as simulator, ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(use, [simulator.target] * 2)) == [SIGNATURE] * 2
