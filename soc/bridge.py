@@ -26,7 +26,7 @@ class AmaranthInstance(LiteXModule):
 
     def __init__(self, platform: GenericPlatform, component: wiring.Component, name: str) -> None:
         self._platform = platform
-        self._component = component
+        self.component = component
         self._name = name
         self._ports: dict[str, Signal] = {}
         connections = {"i_clk": ClockSignal(), "i_rst": ResetSignal()}
@@ -43,13 +43,15 @@ class AmaranthInstance(LiteXModule):
 
     def connect_wishbone(self, name: str, bus: Any) -> None:
         """Joins the component's Wishbone port, initiator or target, to a LiteX interface."""
-        members = self._component.signature.members[name].signature.members
+        members = self.component.signature.members[name].signature.members
         for wire in Wishbone().members:
             ours, theirs = self.port(name, wire), getattr(bus, wire)
             self.comb += ours.eq(theirs) if members[wire].flow == wiring.In else theirs.eq(ours)
 
     def do_finalize(self) -> None:
+        if self._platform.output_dir is None:
+            raise ValueError(f"set platform.output_dir, the folder for gateware/{self._name}.v")
         source = Path(self._platform.output_dir, "gateware", f"{self._name}.v")
         source.parent.mkdir(parents=True, exist_ok=True)
-        source.write_text(to_verilog(self._component, self._name))
+        source.write_text(to_verilog(self.component, self._name))
         self._platform.add_source(str(source))

@@ -3,7 +3,6 @@
 from litex.gen import LiteXModule
 from litex.soc.integration.soc import SoC, SoCRegion
 from litex.soc.interconnect import wishbone
-from litex.soc.interconnect.csr import CSRField, CSRStatus, CSRStorage
 from litex.soc.interconnect.csr_eventmanager import EventManager, EventSourcePulse
 
 from pqcore.config import EngineConfig
@@ -11,6 +10,7 @@ from pqcore.engine import Engine
 from pqcore.engine.registers import WINDOW_BYTES, Register, register_banks
 
 from .bridge import AmaranthInstance
+from .link import make_csr
 from .memory_map import PQCORE_BASE
 
 
@@ -21,23 +21,18 @@ class RegisterBank(LiteXModule):
         self, engine: AmaranthInstance, bank: str, registers: tuple[Register, ...]
     ) -> None:
         for register in registers:
-            readable, pulse = register.access == "read", register.access == "pulse"
-            fields = [
-                CSRField(field.name, size=field.width, description=field.doc, pulse=pulse)
-                for field in register.fields
-            ]
-            kind = CSRStatus if readable else CSRStorage
-            csr = kind(name=register.name, fields=fields, description=register.doc)
+            csr = make_csr(register)
             setattr(self, register.name, csr)
-            for field in fields:
+            for field in csr.fields.fields:
                 port = engine.port("csr", bank, register.name, field.name)
-                self.comb += field.eq(port) if readable else port.eq(field)
+                self.comb += field.eq(port) if register.access == "read" else port.eq(field)
 
 
-def add_pqcore(soc: SoC, config: EngineConfig, *, origin: int = PQCORE_BASE) -> None:
+def add_pqcore(soc: SoC, config: EngineConfig, *, origin: int | None = PQCORE_BASE) -> None:
     """Attaches an engine as the region `pqcore` and the CSR banks `pq_engine`, `pq_sponge0`, ...
 
     `origin` must lie in the CPU's uncached range, since a data cache misses the engine's writes.
+    With None, LiteX finds a free place there.
     """
     engine = AmaranthInstance(soc.platform, Engine(config), "pqcore_engine")
     soc.add_module("pqcore", engine)

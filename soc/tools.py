@@ -6,6 +6,7 @@ from pathlib import Path
 
 _DEBIAN_PACKAGES = {
     "riscv64-unknown-elf-gcc": "gcc-riscv64-unknown-elf",
+    "riscv64-unknown-elf-addr2line": "binutils-riscv64-unknown-elf",
     "riscv64-unknown-elf-ar": "binutils-riscv64-unknown-elf",
     "riscv64-unknown-elf-objcopy": "binutils-riscv64-unknown-elf",
 }

@@ -26,7 +26,7 @@ _start:
     sub a2, a2, a0
     call memcpy
 
-    call main
+    call run_main
 2:  j 2b
 
 trap:

@@ -1,5 +1,6 @@
 INCLUDE generated/regions.ld
 ENTRY(_start)
+PROVIDE(run_main = main); /* hosted/host.c has its own, which reports the result */
 
 STACK_BYTES = 2048; /* the least that the stack, at the top of RAM, is left with */
 

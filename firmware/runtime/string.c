@@ -1,4 +1,5 @@
-/* A bus access costs the same for a word as for a byte, so these move words where they can. */
+/* A bus access costs the same for a word as for a byte, so these move words where they can. They are
+ * weak, since libpqcore.a holds them and a program may have its own. */
 #include "string.h"
 
 #include <stdint.h>
@@ -32,12 +33,14 @@ static void copy_upwards(uint8_t *to, const uint8_t *from, size_t size)
         *to++ = *from++;
 }
 
+__attribute__((weak))
 void *memcpy(void *restrict destination, const void *restrict source, size_t size)
 {
     copy_upwards(destination, source, size);
     return destination;
 }
 
+__attribute__((weak))
 void *memmove(void *destination, const void *source, size_t size)
 {
     uint8_t *to = destination;
@@ -50,6 +53,7 @@ void *memmove(void *destination, const void *source, size_t size)
     return destination;
 }
 
+__attribute__((weak))
 void *memset(void *destination, int value, size_t size)
 {
     uint8_t *to = destination;
@@ -65,6 +69,7 @@ void *memset(void *destination, int value, size_t size)
     return destination;
 }
 
+__attribute__((weak))
 int memcmp(const void *left, const void *right, size_t size)
 {
     const uint8_t *a = left, *b = right;

@@ -1,4 +1,4 @@
-/* What only a C caller can do. Replies to one request with the line of the first failed check. */
+/* What only a C caller can do. Returns the line of the first failed check. */
 #include <generated/csr.h>
 #include <link.h>
 #include <pqcore.h>
@@ -19,7 +19,7 @@ static void zeroize(void)
     pq_engine_control_write(1 << CSR_PQ_ENGINE_CONTROL_ZEROIZE_OFFSET);
 }
 
-static uint32_t first_failure(void)
+int main(void)
 {
     const pq_bytes unaligned_pk = {pk + 1, sizeof pk - 1}, entropy = {zeros, 32};
     pq_handle handle;
@@ -49,17 +49,5 @@ static uint32_t first_failure(void)
     CHECK(pq_kem_encaps_prepared(PQ_ML_KEM_512, c, sent, &handle, entropy) == PQ_STALE_HANDLE);
     CHECK(pq_kem_encaps(PQ_ML_KEM_512, c, sent, unaligned_pk, PQ_RANDOM) == PQ_UNSEEDED);
     CHECK(pq_kem_encaps(PQ_ML_KEM_512, c, sent, unaligned_pk, entropy) == PQ_OK);
-    return 0;
-}
-
-#define main example
-#include "../../firmware/example/main.c"
-#undef main
-
-int main(void)
-{
-    uint32_t results[] = {first_failure(), example()};
-    link_receive();
-    link_reply(memcpy(link_mailbox(), results, sizeof results), sizeof results);
     return 0;
 }

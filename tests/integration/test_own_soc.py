@@ -1,0 +1,46 @@
+"""docs/example: the engine and its library in a SoC that is not ours."""
+
+import gc
+import sys
+
+import pytest
+from litex.build.generic_platform import GenericPlatform
+from litex.soc.integration.soc_core import SoCCore
+from rtl import EXAMPLE, verilate
+
+from pqcore.soc.export import write_library
+from pqcore.soc.firmware import TRIPLE
+from pqcore.soc.peripheral import add_pqcore
+from pqcore.soc.profiles import Build
+from pqcore.soc.tools import run_tool
+
+
+def test_the_example_agrees_on_a_key_with_kyber_py(tmp_path):
+    run_tool(sys.executable, EXAMPLE / "soc.py", cwd=tmp_path)
+    build = tmp_path / "build"
+    (build / "Vtestbench").symlink_to(verilate([EXAMPLE / "testbench.v", build / "top.v"]))
+    printed = run_tool(sys.executable, EXAMPLE / "exchange.py", cwd=tmp_path)
+    assert printed == "Both sides hold the same secret.\n"
+
+    # The one header needs no include path.
+    run_tool(f"{TRIPLE}-gcc", "-ffreestanding", "-fsyntax-only", "-Werror", build / "pqcore.h")
+
+
+@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
+@pytest.mark.parametrize(
+    ("cpu", "engine", "complaint"),
+    [
+        ("picorv32", None, "no engine for 'compact ml-kem'"),
+        ("picorv32", Build("compact", ("ml-dsa",)), "no engine for 'compact ml-kem'"),
+        (None, Build("compact", ("ml-kem",)), "needs a RISC-V CPU"),
+    ],
+)
+def test_a_library_that_would_not_suit_the_soc_is_refused(tmp_path, cpu, engine, complaint):
+    platform = GenericPlatform("", [], name="top")
+    soc = SoCCore(platform, 50e6, cpu_type=cpu, integrated_rom_size=0x8000, with_uart=False)
+    if engine:
+        add_pqcore(soc, engine.config, origin=None)
+    with pytest.raises(ValueError, match=complaint):
+        write_library(soc, Build("compact", ("ml-kem",)), tmp_path)
+    del soc
+    gc.collect()  # while Amaranth's warning about the unused engine is ignored
