@@ -1,6 +1,6 @@
 """Find what simulates correctly but that nextpnr 0.11 would turn into a faulty bitstream."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from .errors import FlowError
 from .netlist import FLIP_FLOPS, LUT_RAMS, LUTS, Cell, Netlist
@@ -29,14 +29,14 @@ def stop_on(findings: Iterable[str], subject: str) -> None:
         )
 
 
-def netlist_faults(netlist: Netlist) -> Iterator[str]:
+def netlist_faults(netlist: Netlist, slow_clocks: Collection[str] = ()) -> Iterator[str]:
     users = netlist.users()
     for cell in netlist.cells:
         faults = list(_cell_faults(cell))
         if any(users[bit] for bit in cell.connections.get("Q31", [])):
             faults.append("a shift register's Q31 output is not supported")
         yield from (f"{cell.name}: {fault}" for fault in faults)
-    yield from _clock_faults(netlist)
+    yield from _clock_faults(netlist, slow_clocks)
 
 
 def _cell_faults(cell: Cell) -> Iterator[str]:
@@ -78,8 +78,8 @@ def _dsp_faults(cell: Cell) -> Iterator[str]:
             yield f"{side}REG=2 with {side}CASCREG=1 is not known to work"
 
 
-def _clock_faults(netlist: Netlist) -> Iterator[str]:
-    """Timing analysis holds only for one clock, which comes straight from a pin."""
+def _clock_faults(netlist: Netlist, slow_clocks: Collection[str]) -> Iterator[str]:
+    """Timing analysis holds only for clocks that it knows of, and that come straight from pins."""
     clocks = {
         bit
         for cell in netlist.cells
@@ -87,11 +87,7 @@ def _clock_faults(netlist: Netlist) -> Iterator[str]:
         for bit in cell.connections.get(port, [])
         if isinstance(bit, int)
     }
-    from_pins = {cell.connections["O"][0] for cell in netlist.of_type("IBUF")}
-    buffered = {
-        cell.connections["O"][0]
-        for cell in netlist.of_type("BUFG")
-        if cell.connections["I"][0] in from_pins
-    }
-    if len(clocks) > 1 or not clocks <= buffered:
-        yield "the design must have one clock, taken directly from a pin"
+    ports = {cell.connections["O"][0]: port for port, cell in netlist.clock_buffers().items()}
+    undeclared = {clock for clock in clocks if ports.get(clock) not in slow_clocks}
+    if len(undeclared) > 1 or not clocks <= ports.keys():
+        yield "the design must have one clock beside its slow ones, each taken directly from a pin"

@@ -41,18 +41,21 @@ class Flow:
     def synthesize(self) -> tuple[Netlist, area.Area]:
         """The netlist, with a placeholder in the ROM, and an estimate of its area."""
         self.progress("Synthesizing with Yosys, and checking the netlist")
-        netlist = synthesize(self.design.sources, self.folder / "synthesis")
+        netlist = synthesize(
+            self.design.sources, self.folder / "synthesis", self.design.slow_clocks
+        )
         return netlist, self._record(area.estimated(netlist))
 
     def fabric(self) -> Fabric:
         return Fabric(tools.require_database().folder, self.design.board.fabric)
 
     def implement(self, netlist: Netlist, fabric: Fabric, seed: int) -> tuple[Layout, area.Area]:
-        """Place, route and time once, whatever comes of it."""
+        """Place and, if that fits the part, route and time once, whatever comes of it."""
         nextpnr = Nextpnr(self.design, fabric, self.folder)
         self.progress(f"Placing with nextpnr, seed {seed}")
         placement = nextpnr.place(netlist, seed)
         used = self._record(area.placed(netlist, placement.netlist))
+        area.check_budget(used[area.TOTAL], self.design.board)
         self.progress(f"Routing and timing {used[area.TOTAL]['lut']:,} LUTs")
         layout = nextpnr.route(placement)
         (self.folder / TIMING).write_text(paths.report(layout.timing, REQUIRED_MHZ))
@@ -97,7 +100,6 @@ class Flow:
             layout, used = self.implement(netlist, fabric, seed)
             timing = layout.timing
             self.progress(f"{timing.fmax_mhz:.1f} MHz, {timing.hold_slack:.3f} ns of hold slack")
-            area.check_budget(used[area.TOTAL], self.design.board)
             if timing.fmax_mhz >= REQUIRED_MHZ and timing.hold_slack >= 0:
                 return layout, used
             if not best or timing.fmax_mhz > best.fmax_mhz:

@@ -82,6 +82,16 @@ class Netlist:
     def of_type(self, *types: str) -> list[Cell]:
         return [cell for cell in self.cells if cell.type in types]
 
+    def clock_buffers(self) -> dict[str, Cell]:
+        """The global buffers that a pin feeds directly, by the name of its port."""
+        ports = {port["bits"][0]: name for name, port in self.ports.items()}
+        inputs = {
+            cell.connections["O"][0]: ports.get(cell.connections["I"][0])
+            for cell in self.of_type("IBUF")
+        }
+        buffers = ((inputs.get(cell.connections["I"][0]), cell) for cell in self.of_type("BUFG"))
+        return {port: cell for port, cell in buffers if port}
+
     def drivers(self) -> dict[Bit, Cell]:
         return {bit: cell for cell in self.cells for bit in cell.bits("output")}
 

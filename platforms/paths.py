@@ -21,8 +21,8 @@ def describe(timing: Timing, endpoint: Endpoint) -> str:
         rows.append(f"{entered - previous:7.2f}{time - entered:7.2f}{time - start:7.2f}  {pin}")
     if len(hops) > 1:  # not a path inside a DSP
         wire, arrived = times[-1] - times[-2], times[-1] - start
-        setup = endpoint.period - arrived
-        rows.append(f"{wire:7.2f}{setup:7.2f}{endpoint.period:7.2f}  {endpoint.pin} (set-up)")
+        setup = endpoint.delay - arrived
+        rows.append(f"{wire:7.2f}{setup:7.2f}{endpoint.delay:7.2f}  {endpoint.pin} (set-up)")
     return "\n".join([headline(timing, endpoint), *rows])
 
 

@@ -18,6 +18,7 @@ class Placement:
     seed: int
     netlist: Netlist
     hold_floors: str
+    slow_buffers: dict[str, float]  # as `timing.analyse` takes them
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,12 @@ class Nextpnr:
         )
         placed = Netlist((folder / "out.json").read_text())
         floors = hold.floors(placed, (folder / "out.sdf").read_text(), self._library, self._fabric)
-        return Placement(seed, placed, floors)
+        slow_buffers = {
+            buffer.name: CLOCK_MHZ / mhz
+            for port, buffer in netlist.clock_buffers().items()
+            if (mhz := self._design.slow_clocks.get(port))
+        }
+        return Placement(seed, placed, floors, slow_buffers)
 
     def route(self, placement: Placement) -> Layout:
         folder, placed = self._folder / f"route-{placement.seed}", placement.netlist
@@ -64,7 +70,8 @@ class Nextpnr:
         self._run(folder, inputs, "--run", "route.py", "-o", "fasm=out.fasm")
         features = fasm.parse((folder / "out.fasm").read_text())
         detours = hold.apply_detours(features, (folder / "detours.json").read_text(), self._fabric)
-        result = timing.analyse(placed, (folder / "out.sdf").read_text(), self._library)
+        delays = (folder / "out.sdf").read_text()
+        result = timing.analyse(placed, delays, self._library, placement.slow_buffers)
         return Layout(placement, features, result, detours)
 
     def _run(self, folder: Path, inputs: dict[str, str], *options: str) -> None:

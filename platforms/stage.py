@@ -2,11 +2,15 @@
 
 import hashlib
 import shutil
+import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from .errors import FlowError
 from .tools import Tool
+
+# The router never gives up on a placement that it cannot route. A good one takes it minutes.
+TIME_LIMIT_MINUTES = 120
 
 
 def run_stage(
@@ -32,8 +36,16 @@ def run_stage(
         (folder / name).write_bytes(data)
     log = folder / "log.txt"
     with log.open("w") as output:
-        status = tool.run(*arguments, folder=folder, log=output).returncode
-    if status:
+        try:
+            result = tool.run(
+                *arguments, folder=folder, log=output, timeout=60 * TIME_LIMIT_MINUTES
+            )
+        except subprocess.TimeoutExpired:
+            raise FlowError(
+                f"{tool.name} was stopped at its limit of {TIME_LIMIT_MINUTES:g} minutes; "
+                f"see {log}\nIf it was routing, try another --seed, or build a smaller design."
+            ) from None
+    if result.returncode:
         lines = log.read_text(errors="replace").splitlines()
         errors = [line for line in lines if "ERROR" in line] or lines
         raise FlowError("\n".join([f"{tool.name} failed; see {log}", *errors[-8:]]))

@@ -1,6 +1,6 @@
 """From Verilog to a netlist that is ready for nextpnr."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from importlib import resources
 from pathlib import Path
 
@@ -19,7 +19,9 @@ from .stage import run_stage
 DSP_WIDTH = 48
 
 
-def synthesize(files: Mapping[str, str], folder: Path) -> Netlist:
+def synthesize(
+    files: Mapping[str, str], folder: Path, slow_clocks: Collection[str] = ()
+) -> Netlist:
     """Synthesize, repair and check."""
     netlist = run_yosys(files, folder)
     repair(netlist)
@@ -27,7 +29,7 @@ def synthesize(files: Mapping[str, str], folder: Path) -> Netlist:
     rename(netlist)
     copy_busy_registers(netlist)
     products = Netlist((folder / "products.json").read_text())
-    stop_on([*netlist_faults(netlist), *product_faults(products)], "netlist")
+    stop_on([*netlist_faults(netlist, slow_clocks), *product_faults(products)], "netlist")
     return netlist
 
 

@@ -1,10 +1,11 @@
-"""Static timing analysis of a routed design with one clock: set-up and hold, on every path.
+"""Static timing analysis of a routed design: set-up and hold, on every path.
 
-Paths from and to the package's pins are left out: the design treats those as asynchronous.
+Paths from and to the package's pins are left out. A path between two clocks has one period of the
+clock at its end, which bounds the skew between the bits that a synchronizer takes.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
@@ -22,8 +23,14 @@ UNTIMED_CELLS = ("PAD", "IOB", "BUFG", "PSEUDO")  # by the start of the type
 
 class Endpoint(NamedTuple):
     pin: Pin
-    period: float  # the shortest clock period that meets its set-up time
+    delay: float  # from a clock's edge, with the set-up time
     hold_slack: float
+    cycles: float  # periods of the main clock in one of its own
+
+    @property
+    def period(self) -> float:
+        """The shortest period of the main clock, were all clocks to speed up with it."""
+        return self.delay / self.cycles
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,11 @@ class Timing:
         return [(pin, self.arrivals[pin].longest) for pin in reversed(path)]
 
 
-def analyse(placed: Netlist, sdf_text: str, library: Library) -> Timing:
+def analyse(
+    placed: Netlist, sdf_text: str, library: Library, slow_buffers: Mapping[str, float]
+) -> Timing:
+    """`slow_buffers` has the `Endpoint.cycles` of each clock buffer but the main one, by name."""
+    cycles: dict[Pin, float] = {}
     cells = {cell.name: cell for cell in placed.cells}
     arcs = defaultdict[Pin, list[tuple[Pin, Delay]]](list)
     arrivals: dict[Pin, Delay] = {}
@@ -61,7 +72,7 @@ def analyse(placed: Netlist, sdf_text: str, library: Library) -> Timing:
             raise FlowError(f"nextpnr gives a negative delay from {source} to {sink}.")
         driver = cells[cell_of(source)].type
         if driver.startswith("BUFG"):
-            arrivals[sink] = delay
+            arrivals[sink], cycles[sink] = delay, slow_buffers.get(cell_of(source), 1)
         elif not driver.startswith("PSEUDO"):
             arcs[sink].append((source, delay))
             for cell, _, pin in (source.rpartition("/"), sink.rpartition("/")):
@@ -81,13 +92,16 @@ def analyse(placed: Netlist, sdf_text: str, library: Library) -> Timing:
             arcs[f"{name}/{end}"] += [(pin, delay) for pin in starts]
         for pin, setup in delays.setup.items():
             checks += [(f"{name}/{pin}", clock, setup, delays.hold[pin]) for clock in clocks[:1]]
+        if clocks:  # a memory on two clocks is held to the faster
+            cycles[clocks[0]] = min(cycles[clock] for clock in clocks)
 
     _propagate(arcs, arrivals)
     endpoints = [
         Endpoint(
             pin,
-            period=arrivals[pin].longest + setup - arrivals[clock].shortest,
+            delay=arrivals[pin].longest + setup - arrivals[clock].shortest,
             hold_slack=arrivals[pin].shortest - hold - arrivals[clock].longest,
+            cycles=cycles[clock],
         )
         for pin, clock, setup, hold in checks
         if pin in arrivals

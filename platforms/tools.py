@@ -45,8 +45,14 @@ class Tool:
     env: Mapping[str, str] = field(default_factory=dict)
     chipdb_folder: Path | None = None  # for a nextpnr that is not where it was built to be
 
-    def run(self, *arguments: str | Path, folder: Path | None = None, log: IO[str] | int) -> Result:
-        """Run to the end, with all output going to `log`."""
+    def run(
+        self,
+        *arguments: str | Path,
+        folder: Path | None = None,
+        log: IO[str] | int,
+        timeout: float | None = None,
+    ) -> Result:
+        """Run to the end or for `timeout` seconds, with all output going to `log`."""
         return subprocess.run(
             [*self.command, *arguments],
             cwd=folder,
@@ -54,6 +60,7 @@ class Tool:
             stdout=log,
             stderr=subprocess.STDOUT,
             text=True,
+            timeout=timeout,
             check=False,
         )
 

@@ -12,13 +12,14 @@ from amaranth.hdl import Module
 from amaranth.lib import wiring
 from small_designs import design
 
-from pqcore.platforms import area, fasm, flow, hold, timing
+from pqcore.platforms import area, fasm, flow, hold, stage, timing
 from pqcore.platforms.boards import ARTY_35T
-from pqcore.platforms.component import measure
+from pqcore.platforms.component import PINS, measure
 from pqcore.platforms.delays import Library
 from pqcore.platforms.errors import FlowError
 from pqcore.platforms.flow import Flow
 from pqcore.platforms.rom import Rom
+from pqcore.platforms.tools import Tool
 
 
 def mixed(folder, firmware_seed=0) -> Flow:
@@ -95,7 +96,7 @@ def test_detours_lengthen_the_wires_that_are_too_quick(layout):
 def test_a_short_wire_into_block_ram_misses_hold(built, fabric, layout):
     text = (built.folder / "route-1/out.sdf").read_text()
     text = re.sub(r"(block@\S+/DIADI0) \(.*", r"\1 (100:100:100))", text, count=1)
-    result = timing.analyse(layout.placement.netlist, text, Library(fabric.database))
+    result = timing.analyse(layout.placement.netlist, text, Library(fabric.database), {})
     assert result.hold_slack == pytest.approx(0.3 + 0.1 - 0.667)
 
 
@@ -104,7 +105,7 @@ def test_a_pin_without_a_known_delay_stops_the_analysis(built, fabric, layout):
         r".*SETUPHOLD \(\w+ DIADI0\).*", "", (built.folder / "route-1/out.sdf").read_text()
     )
     with pytest.raises(FlowError, match=r"No delay is known for pins \['DIADI0'\]"):
-        timing.analyse(layout.placement.netlist, text, Library(fabric.database))
+        timing.analyse(layout.placement.netlist, text, Library(fabric.database), {})
 
 
 @pytest.mark.parametrize(
@@ -164,6 +165,27 @@ def test_a_slow_path_that_nextpnr_misses_fails_the_build(built, tmp_path):
     assert nextpnr_mhz(steps.folder) > flow.REQUIRED_MHZ
     assert not [*steps.folder.glob("*.bit"), *steps.folder.glob(flow.REPORT)]
     assert "seed -> power" in (steps.folder / flow.TIMING).read_text()
+
+
+@pytest.mark.slow
+def test_a_slow_clock_has_its_own_period(tmp_path):
+    undeclared = replace(design("two_clocks"), pins=PINS | {"slow": "F15"})
+    with pytest.raises(FlowError, match="one clock"):
+        Flow(undeclared, tmp_path).build()
+    steps = Flow(replace(undeclared, slow_clocks={"slow": 25}), tmp_path)
+    layout, _ = steps.implement(steps.synthesize()[0], steps.fabric(), seed=1)
+    slowest = layout.timing.endpoints[0]
+    assert slowest.delay > 10
+    assert layout.timing.fmax_mhz == pytest.approx(4 * 1000 / slowest.delay)
+    cycles = {end.pin.partition("@")[0]: end.cycles for end in layout.timing.endpoints}
+    assert (cycles["power"], cycles["synchronizer"]) == (4, 1)
+
+
+def test_a_tool_that_never_ends_is_stopped(monkeypatch, tmp_path):
+    monkeypatch.setattr(stage, "TIME_LIMIT_MINUTES", 0.002)
+    with pytest.raises(FlowError, match=r"(?s)router was stopped at its limit.*another --seed"):
+        stage.run_stage(Tool("router", "1", ("sleep",)), ["60"], {}, tmp_path)
+    assert not (tmp_path / "key").exists()
 
 
 def test_seeds_are_tried_in_turn(built, layout, monkeypatch, tmp_path):
