@@ -27,7 +27,7 @@ def add_analyzer(soc: PqcoreSoC, csv_path: Path) -> None:
         list(names), DEPTH, samplerate=soc.sys_clk_freq, trigger_depth=TRIGGER_STEPS, csr_csv=None
     )
     soc.comb += analyzer.cd_scope.rst.eq(ResetSignal())
-    soc.csr.add("analyzer", soc.csr.n_locs - 1)  # last, so that no other bank moves
+    soc.csr.add("analyzer", soc.csr.n_locs - 1)  # the same address in every build
     csv_path.parent.mkdir(parents=True, exist_ok=True)
     analyzer.export_csv(SimpleNamespace(get_name=names.get), str(csv_path))
 

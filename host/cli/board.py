@@ -16,6 +16,7 @@ from pqcore.platforms import area, flow, tools
 from pqcore.platforms.doctor import examine
 from pqcore.platforms.errors import FlowError
 from pqcore.platforms.load import load as load_bitstream
+from pqcore.soc.network import DEFAULT_ADDRESS, board_address
 from pqcore.soc.profiles import DEFAULT_PROFILE, Build
 from pqcore.soc.tools import BuildError
 
@@ -23,6 +24,11 @@ from ..errors import Error
 from .common import DEFAULT_SCHEMES, Profile, Schemes, errors, families, output
 
 app = typer.Typer()
+
+_EXPOSURE = (
+    "It is off by default, since anyone on that network can then read and write the bus,"
+    " keys included."
+)
 
 Folder = Annotated[
     Path | None, typer.Option(help="The build's folder.", show_default="build/arty-PROFILE")
@@ -39,6 +45,15 @@ def bitstream(
     synthesis_only: Annotated[
         bool, typer.Option("--synthesis-only", help="Stop with an estimate of the area.")
     ] = False,
+    with_analyzer: Annotated[
+        bool, typer.Option("--with-analyzer", help="Add LiteScope on the engine.")
+    ] = False,
+    with_etherbone: Annotated[
+        bool, typer.Option("--with-etherbone", help=f"Add Ethernet. {_EXPOSURE}")
+    ] = False,
+    ip: Annotated[
+        str | None, typer.Option(help="The board's address on it.", show_default=DEFAULT_ADDRESS)
+    ] = None,
     folder: Folder = None,
 ) -> None:
     """Build a bitstream: `fast` for the Arty A7-100T, `compact` for the A7-35T."""
@@ -53,17 +68,24 @@ def bitstream(
     logging.basicConfig(level=logging.WARNING)  # before LiteX chooses to log everything
     with _explained():
         build = Build(profile, tuple(families(schemes)))
+        address = None
+        if with_etherbone:
+            address = board_address(DEFAULT_ADDRESS if ip is None else ip)
+            errors.print(f"Warning: this board will be on Ethernet, at {address}. {_EXPOSURE}")
+        elif ip is not None:
+            raise ValueError("--ip needs --with-etherbone")
         folder = folder or _default_folder(profile)
         with FileLock(folder / "lock"):
             flow.discard_results(folder)
             progress(f"Generating Verilog and compiling the firmware ({build})")
-            design = elaborate(build, folder, baud)
+            design = elaborate(build, folder, baud, analyzer=with_analyzer, address=address)
             steps = flow.Flow(design, folder, progress)
             if synthesis_only:
                 _, estimate = steps.synthesize()
                 output.print(area.table(area.main_units(estimate), design.board))
                 return
             notes = {"profile": profile, "schemes": build.schemes, "baud": baud}
+            notes |= {"analyzer": with_analyzer, "ip": address and str(address)}
             report = steps.build(range(seed, seed + attempts), notes)
     progress("Done")
     output.print(area.table(report["units"] | {area.TOTAL: report}, design.board))
