@@ -1,22 +1,22 @@
 """Key encapsulation on a device."""
 
 from pqcore.requests import Operation, Request
-from pqcore.schemes import MlKem
+from pqcore.schemes import KemSet
 
 from .client import Random, with_randomness
 from .keys import Key, with_key
 from .scheme import Scheme
 
 
-class Kem(Scheme[MlKem]):
-    """One parameter set of ML-KEM (FIPS 203). `Device.kem` makes it."""
+class Kem(Scheme[KemSet]):
+    """One parameter set of ML-KEM (FIPS 203), Saber or FrodoKEM. `Device.kem` makes it."""
 
     _KEYGEN = Operation.KEM_KEYGEN
     _PREPARE_PUBLIC = Operation.KEM_PREPARE_PUBLIC
     _PREPARE_SECRET = Operation.KEM_PREPARE_SECRET
 
     def encaps(self, public_key: Key, *, coins: Random = None) -> tuple[bytes, bytes]:
-        """A ciphertext and its shared secret. `coins` is m."""
+        """A ciphertext and its shared secret. `coins` is m, or what the reference code draws."""
         p = self.parameters
         request = with_key(Request(Operation.KEM_ENCAPS, p.id), public_key)
         output = self._client.call(
@@ -34,10 +34,12 @@ class Kem(Scheme[MlKem]):
 
     def check_public_key(self, public_key: bytes) -> None:
         """Raises InvalidInput unless the key passes the checks of Section 7.2."""
+        self._require_standard("key checks")
         request = Request(Operation.KEM_CHECK_PUBLIC_KEY, self.parameters.id, key=public_key)
         self._client.call(request, key=self.parameters.public_key_bytes)
 
     def check_secret_key(self, secret_key: bytes) -> None:
         """Raises InvalidInput unless the key passes the checks of Section 7.3."""
+        self._require_standard("key checks")
         request = Request(Operation.KEM_CHECK_SECRET_KEY, self.parameters.id, key=secret_key)
         self._client.call(request, key=self.parameters.secret_key_bytes)

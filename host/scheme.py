@@ -3,9 +3,10 @@
 from typing import ClassVar, Generic, TypeVar
 
 from pqcore.requests import Operation, Request
-from pqcore.schemes import ParameterSet
+from pqcore.schemes import DEFAULT_FAMILIES, ParameterSet
 
 from .client import Client, Random, with_randomness
+from .errors import InvalidInput
 from .keys import PreparedKey
 
 Parameters = TypeVar("Parameters", bound=ParameterSet)
@@ -21,7 +22,10 @@ class Scheme(Generic[Parameters]):
         self.parameters = parameters
 
     def keygen(self, *, seed: Random = None) -> tuple[bytes, bytes]:
-        """A public key and its secret key. `seed` is d || z for ML-KEM, and xi for ML-DSA."""
+        """A public key and its secret key.
+
+        `seed` is d || z for ML-KEM, xi for ML-DSA, and otherwise what the reference code draws.
+        """
         p = self.parameters
         request = with_randomness(Request(self._KEYGEN, p.id), seed, p.seed_bytes)
         keys = self._client.call(request, random=p.seed_bytes)
@@ -34,6 +38,11 @@ class Scheme(Generic[Parameters]):
     def prepare_secret_key(self, key: bytes) -> PreparedKey:
         return self._prepare(self._PREPARE_SECRET, key, self.parameters.secret_key_bytes)
 
+    def _require_standard(self, feature: str) -> None:
+        if self.parameters.family not in DEFAULT_FAMILIES:
+            raise InvalidInput(f"{self.parameters.name} has no {feature}")
+
     def _prepare(self, operation: Operation, key: bytes, size: int) -> PreparedKey:
+        self._require_standard("prepared keys")
         handle = self._client.call(Request(operation, self.parameters.id, key=key), key=size)
         return PreparedKey(self._client, handle)

@@ -1,13 +1,13 @@
 """The command set. The hardware's decoders, the C header and the reference all come from here.
 
-A command is 64 bits. Firmware stores a REPEAT word if it wants one, then the command's upper word,
-then its lower one, which queues it.
+A command is 64 bits, or 80 in an engine that needs them. Firmware stores a REPEAT word and the
+extension (bits 64 and up) if it wants them, the upper word, and the lower one, which queues it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from amaranth.hdl import Const, Value
+from amaranth.hdl import Cat, Const, Value
 from amaranth.lib import data, enum
 
 
@@ -20,6 +20,8 @@ class Kind(enum.Enum):
     DECODER = "decoder"
     ENCODER = "encoder"
     BYTES = "bytes"
+    SCHOOLBOOK = "schoolbook"
+    MATRIX = "matrix"
 
 
 class Function(enum.IntEnum, shape=3):
@@ -62,6 +64,15 @@ class Rounding(enum.IntEnum, shape=2):
     GAMMA2_32 = 3
 
 
+class Origin(enum.IntEnum, shape=2):
+    """Where the matrix unit gets row i of X. Entries are 16 bits, least significant byte first."""
+
+    SHAKE = 0  # SHAKE128 of i, as two bytes, and the 16 bytes at `address`: Frodo.Gen
+    TRIVIUM = 1  # Trivium's keystream, with those 16 bytes, i and two zeros as its key and IV
+    SLOTS = 2  # the slots from `a` on, row after row
+    MASKED_SLOTS = 3  # SLOTS minus SHAKE
+
+
 class Spread(enum.IntEnum, shape=2):
     """Which sponge or multiplier runs each repetition of a command."""
 
@@ -70,8 +81,11 @@ class Spread(enum.IntEnum, shape=2):
     OTHERS = 2  # likewise, but unit 0 only if there is no other
 
 
-class Op(enum.IntEnum, shape=5):
-    """Zero is illegal, so that a cleared word does nothing."""
+class Op(enum.IntEnum, shape=7):
+    """Zero is illegal, so that a cleared word does nothing.
+
+    Those from FIRST_LONG_OP on are for units that exist once, and take the bits of `unit` too.
+    """
 
     ABSORB = 1
     ABSORB_WORD = 2
@@ -100,13 +114,28 @@ class Op(enum.IntEnum, shape=5):
     COMPARE = 25
     SELECT = 26
     WIPE = 27
+    CONVOLVE = 0x1C
+    UNPACK_SHIFTED = 0x1D
+    UNPACK_BIG = 0x3D
+    UNPACK_BINOMIAL = 0x5D
+    UNPACK_TABLE = 0x7D
+    PACK_SHIFTED = 0x1E
+    PACK_BIG = 0x3E
+    MATRIX_LOAD = 0x1F
+    MATRIX_STORE = 0x3F
+    MATRIX_DOT = 0x5F
+    MATRIX_SUM = 0x7F
 
+
+FIRST_LONG_OP = 0x1C
+SEED_BYTES = 16  # that an `Origin` expands
 
 # Fields overlap; each command uses a set that does not.
 COMMAND = data.FlexibleLayout(
-    64,
+    80,
     {
-        "op": data.Field(Op, 0),
+        "op": data.Field(5, 0),
+        "long_op": data.Field(Op, 0),
         "unit": data.Field(2, 5),
         "guarded": data.Field(1, 7),
         "dst": data.Field(8, 8),
@@ -132,13 +161,24 @@ COMMAND = data.FlexibleLayout(
         "omega": data.Field(7, 48),
         "row": data.Field(3, 55),
         "last": data.Field(1, 58),
+        "shift": data.Field(4, 53),
+        "table": data.Field(2, 53),
+        "columns": data.Field(11, 48),
+        "transposed": data.Field(1, 59),
+        "origin": data.Field(Origin, 59),
         "ring": data.Field(2, 62),
+        "address_page": data.Field(1, 64),
+        "source_page": data.Field(1, 65),
+        "offset": data.Field(14, 66),
+        "rows": data.Field(11, 66),
     },
 )
+SHORT_COMMAND = data.FlexibleLayout(64, {name: f for name, f in COMMAND if f.offset < 64})
+PAGES = {"address": "address_page", "source": "source_page"}  # bit 16 of each of these
 COMMON_FIELDS = ("op", "unit", "guarded")
 
 # Applies to the next command alone; 0 `times` counts as 1. Each repetition moves to the next
-# polynomial: slots step by one, but a DOT's `a` by `terms` and its `b` not at all; byte ranges that
+# polynomial: slots step by one, but with `terms`, `a` by that and `b` not at all; byte ranges that
 # have a `length` or `width` follow on; `row` steps by one, and `nonce` by one or `by_rows` by 256.
 REPEAT = data.StructLayout({"times": 5, "spread": Spread, "by_rows": 1})
 
@@ -287,42 +327,141 @@ DEFINITIONS = {
         "After all earlier commands, zero slots `dst` to `a`, `length` bytes, and all that the "
         "units hold.",
     ),
+    Op.CONVOLVE: _define(
+        Kind.SCHOOLBOOK,
+        "dst a b terms",
+        "dst = the sum of slot (a + i) times slot (b + i) for i below `terms` (1 to 15), in "
+        "Saber's ring. A coefficient of b beyond 5 in magnitude sets `out_of_range`.",
+    ),
+    Op.UNPACK_SHIFTED: _define(
+        Kind.DECODER,
+        "ring dst address width shift",
+        "dst = x * 2^`shift`, where q is a power of two of at least `width` + `shift` bits.",
+    ),
+    Op.UNPACK_BIG: _define(
+        Kind.DECODER,
+        "ring dst address width",
+        "As UNPACK, but bytes and fields have their most significant bit first (Frodo.Unpack).",
+    ),
+    Op.UNPACK_BINOMIAL: _define(
+        Kind.DECODER,
+        "ring dst address width",
+        "dst = the ones in the lower half of each field, less those in its upper half, mod q. "
+        "`width` is even.",
+    ),
+    Op.UNPACK_TABLE: _define(
+        Kind.DECODER,
+        "ring dst address width table",
+        "dst = the sample that each field picks from cumulative table number `table`, mod q, with "
+        "bit 0 as its sign (Frodo.Sample). `width` is one more than the tables' precision.",
+    ),
+    Op.PACK_SHIFTED: _define(
+        Kind.ENCODER,
+        "ring a b combine address width shift offset",
+        "Write the low `width` bits of (r + `offset`) / 2^`shift`, rounded down, where q is a "
+        "power of two of at least `width` + `shift` bits.",
+    ),
+    Op.PACK_BIG: _define(
+        Kind.ENCODER,
+        "ring a b combine address width",
+        "As PACK, but bytes and fields have their most significant bit first (Frodo.Pack).",
+    ),
+    Op.MATRIX_LOAD: _define(
+        Kind.MATRIX,
+        "a columns transposed",
+        "Fill the next entries of the unit's matrix M, of 8 rows and `columns` (a multiple of 8) "
+        "columns, from slot a: row after row, or with `transposed` column after column. It starts "
+        "anew once M is full, and after any other matrix command or fields.",
+    ),
+    Op.MATRIX_STORE: _define(
+        Kind.MATRIX,
+        "dst columns transposed",
+        "As MATRIX_LOAD, but from M to slot dst, with zeros after the last entry.",
+    ),
+    Op.MATRIX_DOT: _define(
+        Kind.MATRIX,
+        "dst a address rows columns origin",
+        "Write X M^T, of `rows` rows and 8 columns, to the slots from dst on, mod 2^16 and padded "
+        "with zeros. X has `rows` rows. Slot numbers wrap around. It runs alone, and expanding X "
+        "with SHAKE ends whatever the sponges had open.",
+    ),
+    Op.MATRIX_SUM: _define(
+        Kind.MATRIX,
+        "a address rows columns origin",
+        "M = W^T X, where the slots from a on hold W, of `rows` rows and 8 columns. Otherwise as "
+        "MATRIX_DOT, but X cannot come from slots.",
+    ),
 }
 
 
-def is_any(op: Value, ops: Iterable[Op]) -> Value:
-    """Whether the `op` field is one of `ops`, as one five-input LUT."""
-    return Const(sum(1 << member for member in set(ops)), 32).bit_select(op, 1)
+def ops_of(kind: Kind | None) -> set[Op]:
+    return {op for op, definition in DEFINITIONS.items() if definition.kind is kind}
 
 
-def has_field(op: Value, field: str) -> Value:
-    return is_any(op, (member for member, d in DEFINITIONS.items() if field in d.fields))
+def ops_with(field: str) -> set[Op]:
+    return {op for op, definition in DEFINITIONS.items() if field in definition.fields}
+
+
+def is_any(command: data.View, ops: Collection[Op]) -> Value:
+    """Whether a command is one of `ops`: one five-input LUT, and a comparison for each long op."""
+    short = Const(sum(1 << op for op in set(ops) if op < FIRST_LONG_OP), 32).bit_select(
+        command.op, 1
+    )
+    long = [command.long_op == op for op in sorted(ops) if op >= FIRST_LONG_OP]
+    return Cat(short, *long).any() if long else short
+
+
+def byte_address(command: data.View, field: str = "address") -> Value:
+    """`address` or `source`, with its page if the command is wide enough to have one."""
+    paged = command.shape().size > SHORT_COMMAND.size
+    return Cat(command[field], command[PAGES[field]]) if paged else command[field]
 
 
 def encode(op: Op, **fields: int) -> int:
-    """One command as a 64-bit integer. Fields left out are zero."""
+    """One command as an integer. Fields left out are zero."""
     command = int(op)
     for name, value in fields.items():
         if name not in COMMON_FIELDS + DEFINITIONS[op].fields:
             raise ValueError(f"{op.name} has no field {name!r}")
-        field = COMMAND[name]
-        if not 0 <= value < 1 << field.width:
-            raise ValueError(f"{name}={value} does not fit in {field.width} bits")
-        command |= value << field.offset
+        if name == "unit" and value and op >= FIRST_LONG_OP:
+            raise ValueError(f"only unit 0 runs {op.name}")
+        parts = _parts(name)
+        if not 0 <= value < 1 << (width := sum(part.width for part in parts)):
+            raise ValueError(f"{name}={value} does not fit in {width} bits")
+        for part in parts:
+            value, bits = divmod(value, 1 << part.width)
+            command |= bits << part.offset
     return command
+
+
+def op_of(command: int) -> Op:
+    """Raises ValueError if the command has no legal operation."""
+    fields = COMMAND.from_bits(command)
+    return Op(fields.op if fields.op < FIRST_LONG_OP else fields.long_op)
 
 
 def disassemble(command: int) -> str:
     """The operation and its fields, as `encode` would take them."""
-    fields = COMMAND.from_bits(command)
-    op = Op(fields.op)
-    values = {name: fields[name] for name in ("guarded", *DEFINITIONS[op].fields)}
+    op = op_of(command)
+    values = {name: _read(command, name) for name in ("guarded", *DEFINITIONS[op].fields)}
     shown = (
         f"{name}={COMMAND[name].shape(value).name if _is_enum(name) else value}"
         for name, value in values.items()
         if value or name != "guarded"
     )
     return " ".join([op.name, *shown])
+
+
+def _parts(field: str) -> list[data.Field]:
+    """Where a field's bits lie, least significant first."""
+    return [COMMAND[name] for name in (field, PAGES.get(field)) if name]
+
+
+def _read(command: int, field: str) -> int:
+    value = 0
+    for part in reversed(_parts(field)):
+        value = value << part.width | command >> part.offset & (1 << part.width) - 1
+    return value
 
 
 def _is_enum(field: str) -> bool:

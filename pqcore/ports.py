@@ -9,7 +9,7 @@ from .config import EngineConfig
 ROW_READ_LATENCY = 4
 BYTE_READ_LATENCY = 4
 WORD_BYTES = 8
-WIPE_ADDRESSES = 64  # `Wipe.address` sweeps this many, or `words_per_slot` if that is more
+WIPE_ADDRESSES = 64  # `Wipe.address` sweeps this many, or more if a unit's memory is deeper
 WIPE_SETTLE = 24  # cycles for zeros to run through a pipeline that has no reset
 
 
@@ -81,6 +81,24 @@ def byte_writer(config: EngineConfig) -> stream.Signature:
     )
 
 
+class Feed(wiring.Signature):
+    """Expands rows of a matrix from a seed. Directions are the matrix unit's.
+
+    Each number on `rows` gives that row's `words` words on `o`. `address` (of the seed) and `words`
+    are constant from two cycles before a request until its last word.
+    """
+
+    def __init__(self, config: EngineConfig) -> None:
+        super().__init__(
+            {
+                "address": Out(config.address_bits),
+                "words": Out(range(config.matrix_columns // 4 + 1)),
+                "rows": Out(stream.Signature(COMMAND["rows"].shape)),
+                "o": In(stream.Signature(8 * WORD_BYTES)),
+            }
+        )
+
+
 class Wipe(wiring.Signature):
     """Clears what a reset cannot reach.
 
@@ -90,10 +108,10 @@ class Wipe(wiring.Signature):
     """
 
     def __init__(self) -> None:
-        super().__init__({"active": Out(1), "address": Out(8)})
+        super().__init__({"active": Out(1), "address": Out(14)})
 
 
-def unit_members() -> dict[str, wiring.Member]:
+def unit_members(config: EngineConfig) -> dict[str, wiring.Member]:
     """The ports that all units have.
 
     `command` is offered only once it is legal and its operands are ready, and stays unchanged
@@ -103,7 +121,7 @@ def unit_members() -> dict[str, wiring.Member]:
     named as in `commands.FLAGS`.
     """
     return {
-        "command": In(stream.Signature(COMMAND)),
+        "command": In(stream.Signature(config.command)),
         "retire": Out(1),
         "busy": Out(1),
         "wipe": In(Wipe()),

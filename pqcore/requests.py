@@ -15,6 +15,7 @@ from .status import Status
 
 VERSION = 1
 ALIGNMENT = 8
+RAM_BUFFER_BYTES = 9728  # for Flag.IN_RAM: enough to sign a short message with ML-DSA-87
 FIELDS = ("key", "random", "data", "context", "signature")
 
 
@@ -160,7 +161,9 @@ def c_header() -> str:
         "/* Generated from pqcore/requests.py. */",
         "#ifndef PQCORE_REQUESTS_H\n#define PQCORE_REQUESTS_H",
         "#include <stdint.h>",
-        _c_enum("REQUEST", {"version": VERSION, "alignment": ALIGNMENT}),
+        _c_enum(
+            "REQUEST", {"version": VERSION, "alignment": ALIGNMENT, "ram_bytes": RAM_BUFFER_BYTES}
+        ),
         _c_enum("OPERATION", {**Operation.__members__, "count": len(Operation)}),
         _c_enum("FLAG", {**Flag.__members__, "all": sum(Flag)}),
         _c_enum("FIELD", {name: index for index, name in enumerate([*FIELDS, "count"])}),

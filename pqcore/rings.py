@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Ring:
-    """Z_q[X] / (X^n + 1), with the NTT that its standard fixes.
+    """Z_q[X] / (X^n + 1), with the NTT that its standard fixes, if any.
 
     `zeta` has order 2^(layers + 1). With log2(n) layers the NTT is complete; with one fewer it
     leaves pairs of coefficients, which multiply as linear polynomials.
@@ -14,14 +14,30 @@ class Ring:
     name: str
     q: int
     n: int
-    zeta: int
-    layers: int
+    zeta: int = 0
+    layers: int = 0
 
     def __post_init__(self) -> None:
+        if not self.has_ntt:
+            return
         if self.n >> self.layers not in (1, 2):
             raise ValueError(f"{self.layers} layers do not suit n = {self.n}")
         if pow(self.zeta, 1 << self.layers, self.q) != self.q - 1:
             raise ValueError(f"{self.zeta} does not have order {2 << self.layers} mod {self.q}")
+
+    @property
+    def has_ntt(self) -> bool:
+        return self.layers > 0
+
+    @property
+    def binary(self) -> bool:
+        """Whether q is a power of two."""
+        return self.q.bit_count() == 1
+
+    @property
+    def bits(self) -> int:
+        """Of a coefficient."""
+        return (self.q - 1).bit_length()
 
     @property
     def paired(self) -> bool:
@@ -38,3 +54,5 @@ def reverse_bits(value: int, width: int) -> int:
 
 KEM_RING = Ring(name="kem", q=3329, n=256, zeta=17, layers=7)
 DSA_RING = Ring(name="dsa", q=8380417, n=256, zeta=1753, layers=8)
+SABER_RING = Ring(name="saber", q=1 << 13, n=256)
+FRODO_RING = Ring(name="frodo", q=1 << 16, n=256)  # its slots only hold pieces of matrices

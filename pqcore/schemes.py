@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import ClassVar
 
-from .rings import DSA_RING, KEM_RING, Ring
+from .rings import DSA_RING, FRODO_RING, KEM_RING, SABER_RING, Ring
 
 
 @dataclass(frozen=True, kw_only=True)
 class MlKem:
     """FIPS 203, Tables 2 and 3."""
 
+    kind: ClassVar[str] = "kem"
     family: ClassVar[str] = "ml-kem"
     ring: ClassVar[Ring] = KEM_RING
+    seed_draws: ClassVar[tuple[int, ...]] = (64,)  # the reference code's calls of randombytes()
     seed_bytes: ClassVar[int] = 64
     coins_bytes: ClassVar[int] = 32
     shared_secret_bytes: ClassVar[int] = 32
@@ -41,6 +43,7 @@ class MlKem:
 class MlDsa:
     """FIPS 204, Tables 1 and 2."""
 
+    kind: ClassVar[str] = "signature"
     family: ClassVar[str] = "ml-dsa"
     ring: ClassVar[Ring] = DSA_RING
     seed_bytes: ClassVar[int] = 32
@@ -86,6 +89,111 @@ class MlDsa:
         return self.commitment_bytes + 32 * self.l * (self.log_gamma1 + 1) + self.omega + self.k
 
 
+@dataclass(frozen=True, kw_only=True)
+class Saber:
+    """Round 3 of NIST's process, with q = 2^13 and p = 2^10."""
+
+    kind: ClassVar[str] = "kem"
+    family: ClassVar[str] = "saber"
+    ring: ClassVar[Ring] = SABER_RING
+    seed_draws: ClassVar[tuple[int, ...]] = (32, 32, 32)
+    seed_bytes: ClassVar[int] = 96
+    coins_bytes: ClassVar[int] = 32
+    shared_secret_bytes: ClassVar[int] = 32
+
+    id: int
+    name: str
+    k: int  # the specification's l
+    mu: int
+    dv: int  # epsilon_T
+
+    @property
+    def public_key_bytes(self) -> int:
+        return 320 * self.k + 32
+
+    @property
+    def secret_key_bytes(self) -> int:
+        return 416 * self.k + self.public_key_bytes + 64
+
+    @property
+    def ciphertext_bytes(self) -> int:
+        return 320 * self.k + 32 * self.dv
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frodo:
+    """The ISO proposal of 2023. Without a salt it is eFrodoKEM, which is round 3's FrodoKEM."""
+
+    kind: ClassVar[str] = "kem"
+    ring: ClassVar[Ring] = FRODO_RING
+
+    id: int
+    name: str
+    n: int
+    log_q: int  # D
+    message_bits: int  # B
+    table: int  # which of `samplers.tables.FRODO_TABLES`
+    salted: bool
+    trivium: bool  # whether it expands A with Trivium, which no other implementation does
+
+    @property
+    def family(self) -> str:
+        return "frodokem-trivium" if self.trivium else "frodokem"
+
+    @property
+    def shared_secret_bytes(self) -> int:
+        return 8 * self.message_bits
+
+    @property
+    def salt_bytes(self) -> int:
+        return 2 * self.shared_secret_bytes * self.salted
+
+    @property
+    def noise_seed_bytes(self) -> int:
+        return self.salt_bytes or self.shared_secret_bytes
+
+    @property
+    def seed_draws(self) -> tuple[int, ...]:
+        return (self.seed_bytes,)
+
+    @property
+    def seed_bytes(self) -> int:
+        return self.shared_secret_bytes + self.noise_seed_bytes + 16
+
+    @property
+    def coins_bytes(self) -> int:
+        return self.shared_secret_bytes + self.salt_bytes
+
+    @property
+    def public_key_bytes(self) -> int:
+        return 16 + self.log_q * self.n
+
+    @property
+    def secret_key_bytes(self) -> int:
+        return 2 * self.shared_secret_bytes + self.public_key_bytes + 16 * self.n
+
+    @property
+    def ciphertext_bytes(self) -> int:
+        return self.log_q * (self.n + 8) + self.salt_bytes
+
+
+def _frodo_sets(first_id: int, name: str, *, salted: bool, trivium: bool = False) -> list[Frodo]:
+    sizes = ((640, 15, 2), (976, 16, 3), (1344, 16, 4))
+    return [
+        Frodo(
+            id=first_id + table,
+            name=name.format(n),
+            n=n,
+            log_q=log_q,
+            message_bits=bits,
+            table=table,
+            salted=salted,
+            trivium=trivium,
+        )
+        for table, (n, log_q, bits) in enumerate(sizes)
+    ]
+
+
 class MessageFormat(IntEnum):
     """What the data given to ML-DSA signing or verification is."""
 
@@ -95,7 +203,8 @@ class MessageFormat(IntEnum):
     MU = 3  # the 64-byte message representative
 
 
-ParameterSet = MlKem | MlDsa
+KemSet = MlKem | Saber | Frodo
+ParameterSet = KemSet | MlDsa
 
 # fmt: off
 _SETS: tuple[ParameterSet, ...] = (
@@ -108,6 +217,12 @@ _SETS: tuple[ParameterSet, ...] = (
           omega=55, commitment_bytes=48),
     MlDsa(id=6, name="ML-DSA-87", k=8, l=7, eta=2, tau=60, log_gamma1=19, gamma2_divisor=32,
           omega=75, commitment_bytes=64),
+    Saber(id=7, name="LightSaber", k=2, mu=10, dv=3),
+    Saber(id=8, name="Saber", k=3, mu=8, dv=4),
+    Saber(id=9, name="FireSaber", k=4, mu=6, dv=6),
+    *_frodo_sets(10, "FrodoKEM-{}-SHAKE", salted=True),
+    *_frodo_sets(13, "eFrodoKEM-{}-SHAKE", salted=False),
+    *_frodo_sets(16, "FrodoKEM-{}-Trivium", salted=True, trivium=True),
 )
 # fmt: on
 

@@ -1,7 +1,6 @@
 """Generates the C headers that carry the Python definitions to the firmware."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
 from enum import Enum
 from pathlib import Path
 from textwrap import fill
@@ -10,19 +9,20 @@ from pqcore import requests
 from pqcore.commands import (
     COMMAND,
     DEFINITIONS,
+    PAGES,
     REPEAT,
     Combine,
     Distribution,
     Function,
     Op,
+    Origin,
     Rounding,
     Spread,
 )
 from pqcore.config import EngineConfig
-from pqcore.engine.decode import GRANULE_BYTES
 from pqcore.engine.registers import BYTES_OFFSET, QUEUE_OFFSET, SLOTS_OFFSET
 from pqcore.ports import WORD_BYTES
-from pqcore.schemes import FAMILY_RINGS, PARAMETER_SETS, MessageFormat, MlKem, ParameterSet
+from pqcore.schemes import FAMILY_RINGS, PARAMETER_SETS, MessageFormat, MlDsa, ParameterSet
 from pqcore.status import Status
 
 from .profiles import Build
@@ -62,13 +62,15 @@ def _enum(name: str, prefix: str, members: Iterable[Enum]) -> list[str]:
 def _properties(parameters: ParameterSet) -> dict[str, int]:
     """Every number that describes a set, given or derived."""
     derived = [name for name, v in vars(type(parameters)).items() if isinstance(v, property)]
-    names = [field.name for field in fields(parameters) if field.name != "name"] + derived
-    return {name: getattr(parameters, name) for name in names}
+    values = {name: getattr(parameters, name) for name in [*vars(parameters), *derived]}
+    return {name: int(value) for name, value in values.items() if isinstance(value, int)}
 
 
 def _api(build: Build, sets: Sequence[ParameterSet]) -> list[str]:
-    def result_bytes(s: ParameterSet) -> int:
-        return s.ciphertext_bytes if isinstance(s, MlKem) else s.signature_bytes
+    def outputs(s: ParameterSet) -> str:
+        if isinstance(s, MlDsa):
+            return f"{s.signature_bytes}, 0"
+        return f"{s.ciphertext_bytes}, {s.shared_secret_bytes}"
 
     ids = [f"    PQ_{_c_name(s.name)} = {s.id}," for s in PARAMETER_SETS.values()]
     sizes: dict[str, object] = {
@@ -77,9 +79,7 @@ def _api(build: Build, sets: Sequence[ParameterSet]) -> list[str]:
         for name in dir(s)
         if name.endswith("_bytes")
     }
-    rows = (
-        f"X({s.id}, {s.public_key_bytes}, {s.secret_key_bytes}, {result_bytes(s)})" for s in sets
-    )
+    rows = (f"X({s.id}, {s.public_key_bytes}, {s.secret_key_bytes}, {outputs(s)})" for s in sets)
     return [
         *_enum("pq_status", "PQ_", Status),
         *["typedef enum {", *ids, "} pq_scheme;", ""],
@@ -89,43 +89,71 @@ def _api(build: Build, sets: Sequence[ParameterSet]) -> list[str]:
         *_defines({f"PQ_HAS_{_c_name(f)}": int(f in build.schemes) for f in FAMILY_RINGS}),
         *_defines(
             {
+                "PQ_HAS_KEM": int(any(s.kind == "kem" for s in sets)),
+                "PQ_MASKING": int(build.masking),
                 "PQ_PROFILE": f'"{build.profile}"',
                 "PQ_WORKSPACE_BYTES": build.config.workspace_bytes,
+                "PQ_BUFFER_BYTES": build.config.mailbox_bytes,
                 "PQ_BUFFER_ALIGNMENT": WORD_BYTES,
                 "PQ_PREPARED_KEYS": PREPARED_KEYS,
             }
         ),
-        "/* X(id, public key bytes, secret key bytes, ciphertext or signature bytes) */",
+        "/* X(id, public key bytes, secret key bytes, ciphertext or signature bytes,",
+        " *   shared secret bytes) */",
         f"#define PQ_SCHEMES(X) {' '.join(rows)}",
     ]
 
 
-def _parameter_table(family: str, sets: Sequence[ParameterSet]) -> list[str]:
-    name, rows = _c_name(family), [_properties(s) for s in sets]
-    values = ", ".join("{" + ", ".join(map(str, row.values())) + "}" for row in rows)
+def _parameter_table(kind: str, sets: Sequence[ParameterSet]) -> list[str]:
+    """One row for each id from the first set's to the last's. Any that is not in `sets` is zero."""
+    name, rows = _c_name(kind), {s.id: _properties(s) for s in sets}
+    macros = {}
+    for size in ("seed_bytes", "coins_bytes", "shared_secret_bytes") if kind == "kem" else ():
+        # A size that all sets share stays a constant, which saves loading it.
+        values = {getattr(s, size) for s in sets}
+        macros[f"{name}_{size.upper()}(set)"] = f"(set)->{size}" if len(values) > 1 else min(values)
+        if len(values) > 1:
+            for s in sets:
+                rows[s.id][size] = getattr(s, size)
+    members = list(dict.fromkeys(member for row in rows.values() for member in row))
+    ids = range(min(rows), max(rows) + 1)
+    lines = (", ".join(str(rows.get(i, {}).get(member, 0)) for member in members) for i in ids)
     return _defines(
         {
-            f"{name}_FIRST_ID": sets[0].id,
-            f"{name}_MEMBERS": f"{{ uint32_t {', '.join(rows[0])}; }}",
-            f"{name}_PARAMETERS": f"{{{values}}}",
+            f"{name}_FIRST_ID": ids[0],
+            f"{name}_ROWS": len(ids),
+            f"{name}_HAS_GAPS": int(len(ids) > len(rows)),
+            f"{name}_MEMBERS": f"{{ uint32_t {', '.join(members)}; }}",
+            f"{name}_PARAMETERS": "{" + ", ".join(f"{{{line}}}" for line in lines) + "}",
+            **macros,
         }
     )
 
 
-def _command_function(op: Op) -> list[str]:
+def _command_function(op: Op, config: EngineConfig) -> list[str]:
     """Adding the fields, not or-ing them, lets the compiler step a whole word through a loop."""
-    definition = DEFINITIONS[op]
-    words = [[str(op.value)], ["0"]]
-    for name in ("unit", *definition.fields):
-        word, shift = divmod(COMMAND[name].offset, 32)
-        words[word].append(f"({name} << {shift})")
-    arguments = ", ".join(f"uint32_t {name}" for name in ("unit", *definition.fields))
+    definition, names = DEFINITIONS[op], ("unit", *DEFINITIONS[op].fields)
+    words = [[str(op.value)], ["0"], []]
+
+    def place(value: str, field: str) -> None:
+        word, shift = divmod(COMMAND[field].offset, 32)
+        words[word].append(f"({value} << {shift})")
+
+    for name in names:
+        if name in PAGES and config.address_bits > (width := COMMAND[name].width):
+            place(f"({name} >> {width})", PAGES[name])
+            place(f"({name} & {(1 << width) - 1:#x})", name)
+        else:
+            place(name, name)
+    lower, upper, extension = (" + ".join(terms) for terms in words)
+    arguments = ", ".join(f"uint32_t {name}" for name in names)
     return [
         fill(f"/* {definition.doc} */", 100, subsequent_indent=" * "),
         f"static inline void pq_cmd_{op.name.lower()}({arguments})",
         "{",
-        f"    PQ_QUEUE[1] = {' + '.join(words[1])};",
-        f"    PQ_QUEUE[0] = {' + '.join(words[0])};",
+        *([f"    PQ_QUEUE[3] = {extension};"] if extension else []),
+        f"    PQ_QUEUE[1] = {upper};",
+        f"    PQ_QUEUE[0] = {lower};",
         "}",
         "",
     ]
@@ -139,7 +167,8 @@ def _engine(config: EngineConfig, sets: Sequence[ParameterSet]) -> list[str]:
             "PQ_QUEUE": f"((volatile uint32_t *)(PQCORE_BASE + {QUEUE_OFFSET:#x}))",
             "PQ_COEFFICIENTS": f"((volatile uint32_t *)(PQCORE_BASE + {SLOTS_OFFSET:#x}))",
             "PQ_MEMORY_BYTES": config.memory_bytes,
-            "PQ_GRANULE_BYTES": GRANULE_BYTES,
+            "PQ_GRANULE_BYTES": config.granule_bytes,
+            "PQ_RANDOM_BYTES": -(-max(s.seed_bytes for s in sets) // 64) * 64,
             "PQ_SLOTS": config.slots,
             "PQ_N": config.n,
             "PQ_COEFFICIENT_BITS": config.coefficient_bits,
@@ -159,6 +188,9 @@ def _engine(config: EngineConfig, sets: Sequence[ParameterSet]) -> list[str]:
     )
     lines += _enum("pq_combine", "PQ_COMBINE_", Combine)
     lines += _enum("pq_rounding", "PQ_ROUND_", Rounding)
-    for family in dict.fromkeys(s.family for s in sets):
-        lines += _parameter_table(family, [s for s in sets if s.family == family])
-    return lines + [line for op in Op for line in _command_function(op)]
+    lines += _enum("pq_origin", "PQ_ORIGIN_", Origin)
+    every = reversed(PARAMETER_SETS.values())  # so that each family's first id comes last
+    lines += _defines({f"{_c_name(s.family)}_FIRST_ID": s.id for s in every})
+    for kind in dict.fromkeys(s.kind for s in sets):
+        lines += _parameter_table(kind, [s for s in sets if s.kind == kind])
+    return lines + [line for op in Op for line in _command_function(op, config)]

@@ -1,4 +1,4 @@
-/* pqcore: ML-KEM (FIPS 203) and ML-DSA (FIPS 204) on the coprocessor.
+/* pqcore: ML-KEM (FIPS 203) and ML-DSA (FIPS 204) on the coprocessor, and Saber and FrodoKEM.
  *
  * Keys, ciphertexts and signatures use the standards' encodings. The PQ_<set>_..._BYTES constants
  * give the size of each output buffer; inputs carry their size, which every call checks.
@@ -47,7 +47,10 @@ uint8_t *pq_alloc(size_t size);
 /* Zeroes and frees `buffer`, and every buffer allocated after it. */
 void pq_release(uint8_t *buffer);
 
-/* Key encapsulation */
+/* Key encapsulation
+ *
+ * For Saber and FrodoKEM, `seed` and `coins` are the bytes that the reference code draws, in order.
+ * Only ML-KEM has checks of its keys, and prepared keys. */
 
 /* `seed` is d || z. */
 pq_status pq_kem_keygen(pq_scheme scheme, uint8_t *public_key, uint8_t *secret_key, pq_bytes seed);
@@ -56,7 +59,8 @@ pq_status pq_kem_keygen(pq_scheme scheme, uint8_t *public_key, uint8_t *secret_k
 pq_status pq_kem_encaps(pq_scheme scheme, uint8_t *ciphertext, uint8_t *shared_secret,
                         pq_bytes public_key, pq_bytes coins);
 
-/* Makes the hash check of Section 7.3. A false ciphertext gives the rejection key and PQ_OK. */
+/* Makes the hash check of Section 7.3. A false ciphertext gives the rejection key and PQ_OK.
+ * FrodoKEM draws a mask from the generator, so it can fail with PQ_UNSEEDED. */
 pq_status pq_kem_decaps(pq_scheme scheme, uint8_t *shared_secret, pq_bytes secret_key,
                         pq_bytes ciphertext);
 

@@ -28,7 +28,7 @@ uint32_t pq_completed_at(void)
 
 uint8_t *pq_alloc(size_t size)
 {
-    if (size > PQ_MEMORY_BYTES - first_free)
+    if (size > BUFFERS_END - first_free)
         return NULL;
     uint8_t *buffer = PQ_BYTES + first_free;
     first_free += size + -size % PQ_BUFFER_ALIGNMENT;
@@ -67,7 +67,7 @@ pq_status pq_finish(uint32_t flags, pq_status failure, pq_slot secret_slots, pq_
 pq_status pq_discard(pq_status status, pq_address output, size_t size)
 {
     const size_t room = PQ_MEMORY_BYTES - output; /* the error may be that it did not fit */
-    pq_cmd_clear(0, output, size < room ? size : room);
+    pq_cmd_clear(0, output, as_length(size < room ? size : room));
     pq_wait();
     return status;
 }
@@ -129,6 +129,7 @@ pq_status pq_run_staged(pq_flow *flow, const parameters *set, const void *extra,
     REQUIRE(slots <= pq_state.ready_slots || slots <= pq_make_ready(), PQ_NO_SLOTS);
     uint8_t *const copies = pq_alloc(0);
     pq_address places[4] = {0};
+    pq_wait(); /* the wipe of an earlier zeroize would erase the copies, and raise no error */
     pq_status status = stage(buffers, places);
     if (status == PQ_OK)
         status = flow(set, extra, places[0], places[1], places[2], places[3]);

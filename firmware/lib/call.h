@@ -16,9 +16,9 @@
             return pq_refuse(otherwise);                                                           \
     } while (0)
 
-/* Declares `set`, the scheme's row in a family's table of parameters. */
-#define FIND_IN(table, first_id, scheme)                                                           \
-    REQUIRE((size_t)(scheme) - (first_id) < sizeof table / sizeof *table, PQ_UNKNOWN_SCHEME);      \
+/* Declares `set`, the scheme's row among the first `rows` of a table of parameters. */
+#define FIND_IN(table, rows, first_id, scheme)                                                     \
+    REQUIRE((size_t)(scheme) - (first_id) < (rows), PQ_UNKNOWN_SCHEME);                            \
     const parameters *set = &table[(scheme) - (first_id)]
 
 typedef enum { STREAM_CLOSED, STREAM_WRITING, STREAM_READING } pq_stream_state;
@@ -106,7 +106,7 @@ static inline uint32_t as_length(size_t size)
 /* Appends bytes from anywhere to the message in sponge 0. */
 void pq_absorb(pq_function function, pq_bytes bytes);
 
-/* Queues `size` (up to 64) bytes from the generator for AT_RANDOM, if it has been seeded. */
+/* Queues `size` (up to PQ_RANDOM_BYTES) bytes from the generator for AT_RANDOM, if it has been seeded. */
 bool pq_draw(size_t size);
 
 #endif

@@ -4,10 +4,10 @@
 
 #include "prepared.h"
 
-struct parameters ML_DSA_MEMBERS;
-extern const parameters pq_dsa_sets[3];
+struct parameters SIGNATURE_MEMBERS;
+extern const parameters pq_dsa_sets[SIGNATURE_ROWS];
 
-#define FIND_SET(scheme) FIND_IN(pq_dsa_sets, ML_DSA_FIRST_ID, scheme)
+#define FIND_SET(scheme) FIND_IN(pq_dsa_sets, SIGNATURE_ROWS, ML_DSA_FIRST_ID, scheme)
 #define H PQ_SHAKE256
 
 enum {

@@ -5,7 +5,7 @@
 
 #include "stream.h"
 
-const parameters pq_dsa_sets[] = ML_DSA_PARAMETERS;
+const parameters pq_dsa_sets[] = SIGNATURE_PARAMETERS;
 
 /* M': Algorithm 2, line 10 and Algorithm 4, line 23. */
 static inline void absorb_message(const pq_message *message)

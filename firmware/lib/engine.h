@@ -27,11 +27,12 @@ enum {
     AT_PREPARED = 192,
     /* From here on, each call wipes what it used. */
     AT_SCRATCH = AT_PREPARED + PQ_PREPARED_KEYS * PREPARED_RECORD_BYTES,
-    AT_RANDOM = AT_SCRATCH, /* 64 bytes from the generator */
-    AT_FLOW = AT_RANDOM + 64,
+    AT_RANDOM = AT_SCRATCH, /* from the generator */
+    AT_FLOW = AT_RANDOM + PQ_RANDOM_BYTES,
     /* Pieces of a message in ordinary RAM pass through here, before a flow has a use for it. */
     PIECE_BYTES = 1024,
     AT_PIECE = PQ_WORKSPACE_BYTES - PIECE_BYTES,
+    BUFFERS_END = PQ_WORKSPACE_BYTES + PQ_BUFFER_BYTES,
 };
 
 /* Transforms of the two directions go to different units where there are two. */

@@ -1,11 +1,10 @@
 /* ML-KEM: FIPS 203. Each unit runs its commands in the order given here, so within the standard's
  * order, whatever starts the longest chain comes first. */
+#include "encapsulation.h"
 #include "prepared.h"
 
-struct parameters ML_KEM_MEMBERS;
-static const parameters sets[] = ML_KEM_PARAMETERS;
-
-#define FIND_SET(scheme) FIND_IN(sets, ML_KEM_FIRST_ID, scheme)
+/* Its sets are the first rows of the table. */
+#define FIND_SET(scheme) FIND_IN(pq_kem_sets, 3, ML_KEM_FIRST_ID, scheme)
 #define G PQ_SHA3_512
 #define H PQ_SHA3_256
 #define J PQ_SHAKE256
@@ -24,7 +23,8 @@ _Static_assert(AT_CIPHERTEXT + PQ_ML_KEM_1024_CIPHERTEXT_BYTES <= PQ_WORKSPACE_B
 
 /* The work slots lie close together, so that they are quick to wipe. An expanded key is s-hat if it
  * is secret, and then the matrix: the k rows of A-hat transposed, and t-hat as one more row. */
-enum { Y = 0, MOST_K = 4, KEY = 3 * MOST_K + 3, ALL_SLOTS = KEY + MOST_K * (MOST_K + 2) };
+enum { Y = 0, MOST_K = 4, KEY = 3 * MOST_K + 3 };
+_Static_assert(KEY + MOST_K * (MOST_K + 2) == ML_KEM_SLOTS, "the slots that a call asks for");
 #define U(k) (k) /* u, then v */
 #define MU(k) (2 * (k) + 1)
 #define ERRORS(k) (2 * (k) + 2) /* e1, then e2 */
@@ -101,8 +101,8 @@ static void encrypt(const parameters *set, pq_address c, pq_slot matrix, pq_addr
 }
 
 /* Algorithms 16 and 13. */
-static pq_status keygen(const parameters *set, const void *unused, pq_address ek, pq_address dk,
-                        pq_address d, pq_address none)
+pq_status pq_ml_kem_keygen(const parameters *set, const void *unused, pq_address ek, pq_address dk,
+                           pq_address d, pq_address none)
 {
     const unsigned k = set->k;
     const pq_slot s = Y, e = s + k, products = e + k;
@@ -141,17 +141,9 @@ static pq_status keygen(const parameters *set, const void *unused, pq_address ek
     return pq_keep_if_ok(status, dk, set->secret_key_bytes);
 }
 
-pq_status pq_kem_keygen(pq_scheme scheme, uint8_t *public_key, uint8_t *secret_key, pq_bytes seed)
-{
-    FIND_SET(scheme);
-    REQUIRE(are_coins(seed, 2 * SEED_BYTES), PQ_SEED_LENGTH);
-    return pq_run(keygen, set, NULL, ALL_SLOTS, OUT(public_key, set->public_key_bytes),
-                  OUT(secret_key, set->secret_key_bytes), COINS(seed, 2 * SEED_BYTES), NO_BUFFER);
-}
-
 /* Algorithm 17, for the key at `ek` or a prepared one. */
-static pq_status encaps(const parameters *set, const void *prepared, pq_address ek, pq_address c,
-                        pq_address shared, pq_address m)
+pq_status pq_ml_kem_encaps(const parameters *set, const void *prepared, pq_address ek, pq_address c,
+                           pq_address shared, pq_address m)
 {
     const unsigned k = set->k;
     pq_key key = {.slots = KEY, .digest = AT_KEY_HASH};
@@ -173,17 +165,6 @@ static pq_status encaps(const parameters *set, const void *prepared, pq_address 
     return pq_keep_if_ok(pq_keep_if_ok(status, shared, SEED_BYTES), c, set->ciphertext_bytes);
 }
 
-pq_status pq_kem_encaps(pq_scheme scheme, uint8_t *ciphertext, uint8_t *shared_secret,
-                        pq_bytes public_key, pq_bytes coins)
-{
-    FIND_SET(scheme);
-    REQUIRE(public_key.size == set->public_key_bytes, PQ_PUBLIC_KEY_LENGTH);
-    REQUIRE(are_coins(coins, SEED_BYTES), PQ_COINS_LENGTH);
-    return pq_run(encaps, set, NULL, ALL_SLOTS, IN(public_key),
-                  OUT(ciphertext, set->ciphertext_bytes), OUT(shared_secret, SEED_BYTES),
-                  COINS(coins, SEED_BYTES));
-}
-
 pq_status pq_kem_encaps_prepared(pq_scheme scheme, uint8_t *ciphertext, uint8_t *shared_secret,
                                  const pq_handle *public_key, pq_bytes coins)
 {
@@ -191,8 +172,9 @@ pq_status pq_kem_encaps_prepared(pq_scheme scheme, uint8_t *ciphertext, uint8_t 
     pq_key key;
     REQUIRE(pq_find(&key, public_key, scheme, PUBLIC_KEY), PQ_STALE_HANDLE);
     REQUIRE(are_coins(coins, SEED_BYTES), PQ_COINS_LENGTH);
-    return pq_continue(encaps, set, &key, KEY, NO_BUFFER, OUT(ciphertext, set->ciphertext_bytes),
-                       OUT(shared_secret, SEED_BYTES), COINS(coins, SEED_BYTES));
+    return pq_continue(pq_ml_kem_encaps, set, &key, KEY, NO_BUFFER,
+                       OUT(ciphertext, set->ciphertext_bytes), OUT(shared_secret, SEED_BYTES),
+                       COINS(coins, SEED_BYTES));
 }
 
 /* A decapsulation key is dk_PKE || ek || H(ek) || z. */
@@ -217,8 +199,8 @@ static void expand_embedded_key(const parameters *set, pq_slot slots, pq_address
 }
 
 /* Algorithm 18, for the key at `dk` or a prepared one. */
-static pq_status decaps(const parameters *set, const void *prepared, pq_address dk, pq_address c,
-                        pq_address shared, pq_address none)
+pq_status pq_ml_kem_decaps(const parameters *set, const void *prepared, pq_address dk, pq_address c,
+                           pq_address shared, pq_address none)
 {
     const unsigned k = set->k;
 
@@ -254,16 +236,6 @@ static pq_status decaps(const parameters *set, const void *prepared, pq_address 
     return pq_keep_if_ok(status, shared, SEED_BYTES);
 }
 
-pq_status pq_kem_decaps(pq_scheme scheme, uint8_t *shared_secret, pq_bytes secret_key,
-                        pq_bytes ciphertext)
-{
-    FIND_SET(scheme);
-    REQUIRE(secret_key.size == set->secret_key_bytes, PQ_SECRET_KEY_LENGTH);
-    REQUIRE(ciphertext.size == set->ciphertext_bytes, PQ_CIPHERTEXT_LENGTH);
-    return pq_run(decaps, set, NULL, ALL_SLOTS, IN(secret_key), IN(ciphertext),
-                  OUT(shared_secret, SEED_BYTES), NO_BUFFER);
-}
-
 pq_status pq_kem_decaps_prepared(pq_scheme scheme, uint8_t *shared_secret,
                                  const pq_handle *secret_key, pq_bytes ciphertext)
 {
@@ -271,7 +243,7 @@ pq_status pq_kem_decaps_prepared(pq_scheme scheme, uint8_t *shared_secret,
     pq_key key;
     REQUIRE(pq_find(&key, secret_key, scheme, SECRET_KEY), PQ_STALE_HANDLE);
     REQUIRE(ciphertext.size == set->ciphertext_bytes, PQ_CIPHERTEXT_LENGTH);
-    return pq_continue(decaps, set, &key, KEY, NO_BUFFER, IN(ciphertext),
+    return pq_continue(pq_ml_kem_decaps, set, &key, KEY, NO_BUFFER, IN(ciphertext),
                        OUT(shared_secret, SEED_BYTES), NO_BUFFER);
 }
 

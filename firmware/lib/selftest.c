@@ -1,9 +1,12 @@
-/* The power-on self-test. The engine does the work, so all of it takes under a millisecond. */
+/* The power-on self-test. The engine does the work, so it takes a few milliseconds at most. */
 #include <string.h>
 
 #include "call.h"
+#if PQ_HAS_KEM
+#include "encapsulation.h"
+#endif
 
-enum { DIGEST_BYTES = 32, FREE_BYTES = PQ_MEMORY_BYTES - PQ_WORKSPACE_BYTES };
+enum { DIGEST_BYTES = 32, FREE_BYTES = PQ_BUFFER_BYTES, STEP_BYTES = PIECE_BYTES / 2 };
 
 /* Starts the same pseudo-random bytes each time. */
 static void start_pattern(pq_address address, size_t size)
@@ -15,14 +18,14 @@ static void start_pattern(pq_address address, size_t size)
 /* Fills all memory past the workspace, and compares it with the pattern a piece at a time. */
 static bool byte_memory_works(pq_address memory)
 {
-    _Static_assert(FREE_BYTES % PIECE_BYTES == 0, "whole pieces");
+    _Static_assert(FREE_BYTES % STEP_BYTES == 0, "whole pieces");
     const pq_address piece = AT_PIECE - 1; /* or a stuck bit would spoil both copies alike */
     pq_begin();
     start_pattern(memory, FREE_BYTES);
     start_pattern(piece, 0);
-    for (size_t done = 0; done < FREE_BYTES; done += PIECE_BYTES) {
-        pq_cmd_squeeze(0, PQ_SHAKE128, piece, PIECE_BYTES);
-        pq_cmd_compare(0, piece, memory + done, PIECE_BYTES, false);
+    for (size_t done = 0; done < FREE_BYTES; done += STEP_BYTES) {
+        pq_cmd_squeeze(0, PQ_SHAKE128, piece, STEP_BYTES);
+        pq_cmd_compare(0, piece, memory + done, STEP_BYTES, false);
     }
     return pq_finish(STATUS(DIFFERS), PQ_FAULTY_BYTE_MEMORY, 1, PQ_WORKSPACE_BYTES) == PQ_OK;
 }
@@ -64,20 +67,56 @@ static bool hashes_to(const uint8_t *data, const uint8_t *end, const char expect
  * their work over every sponge and multiplier, and each transform passes every butterfly. */
 #define ZEROS(size) ((pq_bytes){PQ_BYTES + AT_ZEROS, size})
 
-#if PQ_HAS_ML_KEM
-static const char KEM_ANSWER[] = "\xdc\x28\x7f\xed\x45\x59\xe9\x78\x91\x28\xd2\x11\xf3\x7c\xbf\x96"
-                                 "\x5b\x39\x59\xe0\x68\x2a\x54\x95\x34\xf4\xe9\x57\xe8\xe3\xef\x46";
+#if PQ_HAS_KEM
+static bool kem_gives(pq_scheme scheme, pq_address memory, const char answer[DIGEST_BYTES])
+{
+    const parameters *set = &pq_kem_sets[scheme - KEM_FIRST_ID];
+    uint8_t *zeros = PQ_BYTES + memory, *pk = zeros + PQ_RANDOM_BYTES;
+    uint8_t *sk = pk + set->public_key_bytes, *c = sk + set->secret_key_bytes;
+    uint8_t *sent = c + set->ciphertext_bytes, *received = sent + KEM_SHARED_SECRET_BYTES(set);
+    pq_cmd_clear(0, memory, PQ_RANDOM_BYTES);
+    return pq_kem_keygen(scheme, pk, sk, (pq_bytes){zeros, KEM_SEED_BYTES(set)}) == PQ_OK &&
+           pq_kem_encaps(scheme, c, sent, (pq_bytes){pk, sk - pk},
+                         (pq_bytes){zeros, KEM_COINS_BYTES(set)}) == PQ_OK &&
+           pq_decapsulate(scheme, received, (pq_bytes){sk, c - sk}, (pq_bytes){c, sent - c},
+                          zeros) == PQ_OK &&
+           hashes_to(pk, received + KEM_SHARED_SECRET_BYTES(set), answer);
+}
+#endif
 
+#if PQ_HAS_ML_KEM
 static bool kem_works(pq_address memory)
 {
-    uint8_t *pk = PQ_BYTES + memory, *sk = pk + PQ_ML_KEM_768_PUBLIC_KEY_BYTES;
-    uint8_t *c = sk + PQ_ML_KEM_768_SECRET_KEY_BYTES, *sent = c + PQ_ML_KEM_768_CIPHERTEXT_BYTES;
-    uint8_t *received = sent + 32;
-    return pq_kem_keygen(PQ_ML_KEM_768, pk, sk, ZEROS(64)) == PQ_OK &&
-           pq_kem_encaps(PQ_ML_KEM_768, c, sent, (pq_bytes){pk, sk - pk}, ZEROS(32)) == PQ_OK &&
-           pq_kem_decaps(PQ_ML_KEM_768, received, (pq_bytes){sk, c - sk},
-                         (pq_bytes){c, sent - c}) == PQ_OK &&
-           hashes_to(pk, received + 32, KEM_ANSWER);
+    return kem_gives(PQ_ML_KEM_768, memory,
+                     "\xdc\x28\x7f\xed\x45\x59\xe9\x78\x91\x28\xd2\x11\xf3\x7c\xbf\x96"
+                     "\x5b\x39\x59\xe0\x68\x2a\x54\x95\x34\xf4\xe9\x57\xe8\xe3\xef\x46");
+}
+#endif
+
+#if PQ_HAS_SABER
+static bool saber_works(pq_address memory)
+{
+    return kem_gives(PQ_SABER, memory,
+                     "\xc7\x8a\x77\xd6\x93\xe9\xe6\xfb\x7e\x29\x66\xd6\x38\x65\x6f\x65"
+                     "\xd6\x35\xf7\x1e\xdf\x46\xe6\xdc\xca\xcb\xba\x11\x96\xe7\xb3\x70");
+}
+#endif
+
+#if PQ_HAS_FRODOKEM
+static bool frodo_works(pq_address memory)
+{
+    return kem_gives(PQ_FRODOKEM_640_SHAKE, memory,
+                     "\x94\x75\x18\xc8\x4f\x3c\x72\x3d\xed\x85\x45\xf3\x42\xf0\x3e\x7c"
+                     "\x2b\xed\xe7\xb0\xb2\x85\xa7\x6c\x55\x31\x3b\x8e\x04\xec\xac\xf5");
+}
+#endif
+
+#if PQ_HAS_FRODOKEM_TRIVIUM
+static bool frodo_trivium_works(pq_address memory)
+{
+    return kem_gives(PQ_FRODOKEM_640_TRIVIUM, memory,
+                     "\x0f\xc5\xdf\x86\x7c\xd3\xbe\xed\x66\x10\xc9\xea\x84\x95\x0b\x32"
+                     "\x0c\xb7\x5c\x2c\x63\x37\xcc\x56\x5e\xfd\x3d\xd3\xaa\xe1\xb0\x85");
 }
 #endif
 
@@ -111,6 +150,15 @@ static const struct {
 #endif
 #if PQ_HAS_ML_DSA
     {dsa_works, PQ_FAULTY_DSA},
+#endif
+#if PQ_HAS_SABER
+    {saber_works, PQ_FAULTY_SABER},
+#endif
+#if PQ_HAS_FRODOKEM
+    {frodo_works, PQ_FAULTY_FRODO},
+#endif
+#if PQ_HAS_FRODOKEM_TRIVIUM
+    {frodo_trivium_works, PQ_FAULTY_FRODO},
 #endif
 };
 

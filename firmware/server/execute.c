@@ -5,8 +5,9 @@
 
 /* Reads the counter only when the request has been decoded, so that the call alone is counted. */
 #define TIMED(call) (*start = pq_cycles(), (call))
+#define ML_KEM(call) TIMED(PQ_HAS_ML_KEM ? (call) : PQ_UNKNOWN_SCHEME) /* no other KEM has it */
 
-#define SCHEME_BIT(id, public_key, secret_key, result) | 1u << (id)
+#define SCHEME_BIT(id, ...) | 1u << (id)
 
 static pq_status describe(uint8_t *output)
 {
@@ -54,25 +55,25 @@ static pq_status call(const parsed_request *request, uint8_t *output, uint32_t *
         return TIMED(describe(output));
     case OPERATION_SEED:
         return TIMED(pq_seed(random));
-#if PQ_HAS_ML_KEM
+#if PQ_HAS_KEM
     case OPERATION_KEM_KEYGEN:
         return TIMED(pq_kem_keygen(algorithm, output, second_output, random));
     case OPERATION_KEM_ENCAPS:
         if (prepared)
-            return TIMED(pq_kem_encaps_prepared(algorithm, output, second_output, handle, random));
+            return ML_KEM(pq_kem_encaps_prepared(algorithm, output, second_output, handle, random));
         return TIMED(pq_kem_encaps(algorithm, output, second_output, key, random));
     case OPERATION_KEM_DECAPS:
         if (prepared)
-            return TIMED(pq_kem_decaps_prepared(algorithm, output, handle, data));
+            return ML_KEM(pq_kem_decaps_prepared(algorithm, output, handle, data));
         return TIMED(pq_kem_decaps(algorithm, output, key, data));
     case OPERATION_KEM_CHECK_PUBLIC_KEY:
-        return TIMED(pq_kem_check_public_key(algorithm, key));
+        return ML_KEM(pq_kem_check_public_key(algorithm, key));
     case OPERATION_KEM_CHECK_SECRET_KEY:
-        return TIMED(pq_kem_check_secret_key(algorithm, key));
+        return ML_KEM(pq_kem_check_secret_key(algorithm, key));
     case OPERATION_KEM_PREPARE_PUBLIC:
-        return TIMED(pq_kem_prepare_public(algorithm, (pq_handle *)output, key));
+        return ML_KEM(pq_kem_prepare_public(algorithm, (pq_handle *)output, key));
     case OPERATION_KEM_PREPARE_SECRET:
-        return TIMED(pq_kem_prepare_secret(algorithm, (pq_handle *)output, key));
+        return ML_KEM(pq_kem_prepare_secret(algorithm, (pq_handle *)output, key));
 #endif
 #if PQ_HAS_ML_DSA
     case OPERATION_DSA_KEYGEN:

@@ -11,8 +11,7 @@
 
 _Static_assert(REQUEST_ALIGNMENT == PQ_BUFFER_ALIGNMENT, "fields are used as buffers");
 
-/* For FLAG_IN_RAM: enough to sign a short message with ML-DSA-87. */
-static _Alignas(REQUEST_ALIGNMENT) uint8_t ram[9728];
+static _Alignas(REQUEST_ALIGNMENT) uint8_t ram[REQUEST_RAM_BYTES]; /* for FLAG_IN_RAM */
 
 static size_t reply_size(const reply_header *reply)
 {

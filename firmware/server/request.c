@@ -1,15 +1,14 @@
 #include "request.h"
 
-#define SHARED_SECRET_BYTES 32
-
 typedef struct {
     uint16_t id;
     uint16_t public_key;
     uint16_t secret_key;
     uint16_t result; /* the ciphertext or signature */
+    uint16_t shared_secret;
 } scheme_sizes;
 
-#define SIZES(id, public_key, secret_key, result) {id, public_key, secret_key, result},
+#define SIZES(...) {__VA_ARGS__},
 static const scheme_sizes schemes[] = {PQ_SCHEMES(SIZES)};
 
 static const scheme_sizes *find_scheme(unsigned id)
@@ -56,15 +55,16 @@ static pq_status lay_out_outputs(parsed_request *request)
         second = scheme->secret_key;
         break;
     case OPERATION_KEM_ENCAPS:
-        second = SHARED_SECRET_BYTES;
-        /* fall through */
     case OPERATION_DSA_SIGN:
         if (!scheme)
             return PQ_UNKNOWN_SCHEME;
         first = scheme->result;
+        second = scheme->shared_secret;
         break;
     case OPERATION_KEM_DECAPS:
-        first = SHARED_SECRET_BYTES;
+        if (!scheme)
+            return PQ_UNKNOWN_SCHEME;
+        first = scheme->shared_secret;
         break;
     case OPERATION_KEM_PREPARE_PUBLIC:
     case OPERATION_KEM_PREPARE_SECRET:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean, pstdev
 from typing import NamedTuple
 
+from pqcore.requests import RAM_BUFFER_BYTES
 from pqcore.schemes import PARAMETER_SETS
 
 from ..client import Timing
@@ -40,7 +41,7 @@ class Measurement:
     most: int
     microseconds: float
     with_wipe: float
-    in_ram: float
+    in_ram: float | None  # None if the buffers do not fit there
     prepared: float | None
     python_milliseconds: float
     payload_bytes: int
@@ -80,14 +81,14 @@ def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurem
         return [_run(device, job, trial, key)[0].cycles for _ in range(2)][-1]
 
     ram_costs, savings = [], []
-    for trial in repeated:
+    traffic = watch_link(device.link, repeated[0])
+    for trial in repeated if traffic.payload_bytes < RAM_BUFFER_BYTES else ():
         in_place = again(trial, trial.key)
         with device.buffers_in_ram():
             ram_costs.append(again(trial, trial.key) - in_place)
         if trial.prepare:
             with trial.prepare(trial.key) as key:
                 savings.append(in_place - again(trial, key))
-    traffic = watch_link(device.link, repeated[0])
 
     def look_up(table: Mapping[str, Row]) -> int | None:
         return dict(zip(trials, table.get(job.scheme, ()), strict=False)).get(job.operation)
@@ -104,7 +105,7 @@ def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurem
         most=max(cycles),
         microseconds=mean / device.info.clock_hz * 1e6,
         with_wipe=fmean(timing.cycles_to_return for timing in timings),
-        in_ram=mean + fmean(ram_costs),
+        in_ram=mean + fmean(ram_costs) if ram_costs else None,
         prepared=mean - fmean(savings) if savings else None,
         python_milliseconds=fmean(durations) * 1e3,
         **traffic._asdict(),
@@ -120,7 +121,7 @@ def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurem
 def _run(device: Device, job: Job, trial: Trial, key: Key) -> tuple[Timing, float]:
     start = time.perf_counter()
     result = trial.call(key)
-    seconds = time.perf_counter() - start
+    seconds, timing = time.perf_counter() - start, device.last_timing
     if not trial.is_right(result):
         raise Error(f"{job.scheme} {job.operation} gave a wrong result")
-    return device.last_timing, seconds
+    return timing, seconds

@@ -15,6 +15,13 @@ FIXED_CORES: dict[str, Row] = {
     "ML-DSA-44": (2_600, 12_800, 3_400),
     "ML-DSA-65": (4_100, 21_400, 5_000),  # PALS (2025); signing as tabulated in LightHD (2026)
     "ML-DSA-87": (6_500, 27_600, 7_800),
+    # Roy and Basso's coprocessor, with 256 multipliers.
+    "LightSaber": (2_761, 4_033, 5_037),
+    "Saber": (5_453, 6_618, 8_034),
+    "FireSaber": (9_029, 10_262, 12_301),
+    # Howe et al., with 16 multipliers and Trivium for SHAKE: their clock over their rate.
+    **{f"FrodoKEM-640-{way}": (204_800, 207_300, 209_700) for way in ("SHAKE", "Trivium")},
+    **{f"FrodoKEM-976-{way}": (476_100, 480_000, 483_100) for way in ("SHAKE", "Trivium")},
 }
 
 # RISQrypt (ePrint 2026/312), the best design in which firmware drives accelerators.
@@ -36,5 +43,8 @@ TARGETS: dict[str, dict[str, Row]] = {
         "ML-DSA-65": (3_500, 16_000, 4_200),
         **_ahead_of_fixed_cores(1.7, "ML-KEM-512", "ML-KEM-1024"),
         **_ahead_of_fixed_cores(1.1, "ML-DSA-44", "ML-DSA-87"),
+        "Saber": (2_700, 3_300, 4_000),
+        **{f"{e}FrodoKEM-640-SHAKE": (60_000,) * 3 for e in ("", "e")},
+        **{f"{e}FrodoKEM-976-SHAKE": (140_000,) * 3 for e in ("", "e")},
     },
 }

@@ -33,7 +33,7 @@ _SPEED: Columns = {
 
 _OVERHEADS: Columns = {
     "With the wipe": lambda row: f"{row.with_wipe:,.0f} {row.with_wipe / row.mean - 1:+4.0%}",
-    "Ordinary RAM": lambda row: f"{row.in_ram:,.0f}",
+    "Ordinary RAM": lambda row: f"{row.in_ram:,.0f}" if row.in_ram else "",
     "Prepared key": lambda row: f"{row.prepared:,.0f}" if row.prepared else "",
     "Python, ms": lambda row: f"{row.python_milliseconds:,.1f}",
 }

@@ -1,4 +1,7 @@
-"""Fresh random inputs for each operation, with an independent check of its result."""
+"""Fresh random inputs for each operation, with a check of its result.
+
+The check is by an independent library where there is one, and otherwise by a round trip.
+"""
 
 import os
 from collections.abc import Callable
@@ -83,8 +86,46 @@ def _verify(device: Device, scheme: str) -> Trial:
     )
 
 
+def _round_trip_keygen(device: Device, scheme: str) -> Trial:
+    kem = device.kem(scheme)
+
+    def work_together(keys: tuple[bytes, bytes]) -> bool:
+        ciphertext, secret = kem.encaps(keys[0])
+        return kem.decaps(keys[1], ciphertext) == secret
+
+    seed = os.urandom(kem.parameters.seed_bytes)
+    return Trial(lambda seed: kem.keygen(seed=seed), seed, work_together)
+
+
+def _round_trip_encaps(device: Device, scheme: str) -> Trial:
+    kem = device.kem(scheme)
+    (public_key, secret_key), coins = kem.keygen(), os.urandom(kem.parameters.coins_bytes)
+    return Trial(
+        partial(kem.encaps, coins=coins),
+        public_key,
+        lambda result: kem.decaps(secret_key, result[0]) == result[1],
+        other_bytes=len(coins),
+    )
+
+
+def _round_trip_decaps(device: Device, scheme: str) -> Trial:
+    kem = device.kem(scheme)
+    public_key, secret_key = kem.keygen()
+    ciphertext, secret = kem.encaps(public_key)
+    return Trial(
+        partial(kem.decaps, ciphertext=ciphertext),
+        secret_key,
+        lambda result: result == secret,
+        other_bytes=len(ciphertext),
+    )
+
+
 # By family, in the order of the rows in peers.py.
 TRIALS: dict[str, dict[str, Callable[[Device, str], Trial]]] = {
     "ml-kem": {"keygen": _kem_keygen, "encaps": _encaps, "decaps": _decaps},
     "ml-dsa": {"keygen": _dsa_keygen, "sign": _sign, "verify": _verify},
+    **dict.fromkeys(
+        ("saber", "frodokem", "frodokem-trivium"),
+        {"keygen": _round_trip_keygen, "encaps": _round_trip_encaps, "decaps": _round_trip_decaps},
+    ),
 }

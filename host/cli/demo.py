@@ -20,11 +20,13 @@ Step = tuple[str, str, bool]  # the operation, what is claimed of its result, an
 def demo(
     target: Target = "sim", profile: Profile = DEFAULT_PROFILE, schemes: Schemes = DEFAULT_SCHEMES
 ) -> None:
-    """Exchange a key and sign a message, and check each result against another library."""
+    """Exchange a key and sign a message, and check each result."""
     with connect(target, profile, schemes) as device:
         info = device.info
         output.print(f"pqcore on {target}: {info.profile} profile, {info.clock_hz / 1e6:g} MHz")
-        for scheme, steps in (("ML-KEM-768", _exchange_key), ("ML-DSA-65", _sign_message)):
+        shown = {"ML-KEM-768": _exchange_key, "ML-DSA-65": _sign_message}
+        shown |= dict.fromkeys(("Saber", "FrodoKEM-640-SHAKE", "FrodoKEM-640-Trivium"), _round_trip)
+        for scheme, steps in shown.items():
             if scheme in info.schemes:
                 output.print(f"\n{scheme}", style="bold")
                 for step in steps(device, scheme):
@@ -51,6 +53,18 @@ def _exchange_key(device: Device, scheme: str) -> Iterator[Step]:
     ciphertext, secret = kem.encaps(public_key)
     yield "encaps", "the same secret as kyber-py", secret == oracle.decaps(secret_key, ciphertext)
     yield "decaps", "the same secret on both sides", secret == kem.decaps(secret_key, ciphertext)
+
+
+def _round_trip(device: Device, scheme: str) -> Iterator[Step]:
+    """No maintained library has these schemes; `pqcore kat` checks them against their vectors."""
+    kem = device.kem(scheme)
+    public_key, secret_key = kem.keygen()
+    yield "keygen", "a secret key that holds its public key", public_key in secret_key
+    ciphertext, secret = kem.encaps(public_key)
+    yield "encaps", "a secret that is not in the ciphertext", secret not in ciphertext
+    yield "decaps", "the same secret on both sides", secret == kem.decaps(secret_key, ciphertext)
+    changed = bytes([ciphertext[0] ^ 1]) + ciphertext[1:]
+    yield "decaps", "another for a changed ciphertext", secret != kem.decaps(secret_key, changed)
 
 
 def _sign_message(device: Device, scheme: str) -> Iterator[Step]:

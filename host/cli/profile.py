@@ -40,7 +40,9 @@ def profile(
         raise typer.BadParameter(f"choose from {', '.join(trials)}", param_hint="OPERATION")
     folder.mkdir(parents=True, exist_ok=True)
 
-    with open_link("sim", profile=profile, schemes=families(schemes), progress=report_step) as link:
+    family = PARAMETER_SETS[scheme].family
+    built = families(schemes) if family in families(schemes) else [family]
+    with open_link("sim", profile=profile, schemes=built, progress=report_step) as link:
         assert isinstance(link.transport, SimulatorTransport)
         device = Device(link)
         trial = trials[operation](device, scheme)

@@ -4,7 +4,7 @@ import io
 import re
 from typing import Any
 
-from pqcore.schemes import PARAMETER_SETS
+from pqcore.schemes import PARAMETER_SETS, Frodo
 
 from ..device import Device
 from .cases import Case, Check, Failure, Record, scheme_of, unsupported
@@ -16,7 +16,10 @@ def read_cases(source: str, text: str) -> list[Case]:
 
     # Sizes cannot tell ML-KEM from round-3 Kyber, so only the heading says what a file is for.
     if name := next((comment for comment in comments if comment in PARAMETER_SETS), None):
-        check = _CHECKS[PARAMETER_SETS[name].family]
+        name = _without_salt(name, entries[0]) or name
+        check = _CHECKS[PARAMETER_SETS[name].kind]
+    elif aes := next((comment for comment in comments if comment.endswith("-AES")), None):
+        check = unsupported(f"{aes} is unsupported, as there is no AES unit")
     elif comments:
         check = unsupported(f"{comments[0]} is not implemented")
     else:
@@ -29,6 +32,13 @@ def read_cases(source: str, text: str) -> list[Case]:
         return [Case(source, "count", record.number("count"), record, check) for record in records]
     except Failure as error:
         raise ValueError(str(error)) from None
+
+
+def _without_salt(name: str, entry: dict[str, Any]) -> str | None:
+    """eFrodoKEM's files are headed FrodoKEM too. Only their ciphertexts are shorter."""
+    other = PARAMETER_SETS.get(f"e{name}")
+    is_other = isinstance(other, Frodo) and len(entry.get("ct", "")) == 2 * other.ciphertext_bytes
+    return f"e{name}" if is_other else None
 
 
 def _parse(text: str) -> tuple[list[str], list[dict[str, Any]]]:
@@ -64,7 +74,7 @@ def _generator(record: Record) -> Drbg:
 
 def _replay_kem(device: Device, record: Record) -> None:
     kem, drbg = device.kem(scheme_of(device, record)), _generator(record)
-    public_key, secret_key = kem.keygen(seed=drbg.draw(kem.parameters.seed_bytes))
+    public_key, secret_key = kem.keygen(seed=b"".join(map(drbg.draw, kem.parameters.seed_draws)))
     ciphertext, secret = kem.encaps(public_key, coins=drbg.draw(kem.parameters.coins_bytes))
     record.expect({"pk": public_key, "sk": secret_key, "ct": ciphertext, "ss": secret})
     if kem.decaps(secret_key, ciphertext) != secret:
@@ -80,4 +90,4 @@ def _replay_signature(device: Device, record: Record) -> None:
     signer.verify(public_key, message, signature)
 
 
-_CHECKS: dict[str, Check] = {"ml-kem": _replay_kem, "ml-dsa": _replay_signature}
+_CHECKS: dict[str, Check] = {"kem": _replay_kem, "signature": _replay_signature}

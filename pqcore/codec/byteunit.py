@@ -8,7 +8,7 @@ from amaranth.lib.wiring import Out
 from amaranth.utils import exact_log2
 
 from ..arithmetic.modular import delayed
-from ..commands import Op
+from ..commands import Op, byte_address
 from ..config import EngineConfig
 from ..ports import BYTE_READ_LATENCY, WORD_BYTES, ByteReader, byte_writer, unit_members
 from ..stream.fifo import Fifo
@@ -38,7 +38,7 @@ class ByteUnit(wiring.Component):
         self.config = config
         super().__init__(
             {
-                **unit_members(),
+                **unit_members(config),
                 "byte_read": Out(ByteReader(config)),
                 "byte_write": Out(byte_writer(config)),
                 "differs": Out(1),
@@ -62,7 +62,7 @@ class ByteUnit(wiring.Component):
                 mode.compare.eq(offered.op == Op.COMPARE),
                 mode.select.eq(offered.op == Op.SELECT),
                 mode.secret.eq(offered.secret),
-                self.byte_write.p.address.eq(offered.address),
+                self.byte_write.p.address.eq(byte_address(offered)),
             ]
         return m
 
@@ -93,8 +93,8 @@ class ByteUnit(wiring.Component):
             m.d.sync += [
                 reading.eq(self.command.valid),
                 request.valid.eq(self.command.valid & (offered.op != Op.CLEAR)),
-                request.payload.eq(offered.source),
-                other.eq(offered.address),
+                request.payload.eq(byte_address(offered, "source")),
+                other.eq(byte_address(offered)),
                 remaining.eq(offered.length),
             ]
         with m.Elif(step):

@@ -4,8 +4,10 @@ from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..commands import Op
 from ..config import EngineConfig
 from ..ports import WORD_BYTES, byte_writer
+from .gates import mirror_bytes
 from .packer import WORD_BITS, chunk_layout
 
 
@@ -18,6 +20,7 @@ def entry_layout(config: EngineConfig) -> data.StructLayout:
             "address": config.address_bits,
             "mask": WORD_BYTES,
             "last": 1,  # of its command
+            "mirrored": int(Op.PACK_BIG in config.ops),  # bytes have their top bit first
         }
     )
 
@@ -65,7 +68,11 @@ class ChunkWriter(wiring.Component):
                 new = Mux(backlog, above, new)
             m.d.comb += merged[i].eq(new)
 
-        m.d.comb += [self.i.ready.eq(free & ~backlog), write.p.data.eq(bits)]
+        mirrored, word = Signal.like(entry.mirrored), bits[:WORD_BITS]
+        m.d.comb += [
+            self.i.ready.eq(free & ~backlog),
+            write.p.data.eq(Mux(mirrored, mirror_bytes(word), word) if len(mirrored) else word),
+        ]
         m.d.sync += self.done.eq(closing & self.i.ready)
         with m.If(write.valid & write.ready):
             m.d.sync += write.p.address.eq(write.p.address + WORD_BYTES)
@@ -79,6 +86,7 @@ class ChunkWriter(wiring.Component):
                     write.valid.eq(chunk.words.any()),
                     write.p.mask.eq(entry.mask),
                     closing.eq(entry.last),
+                    mirrored.eq(entry.mirrored),
                 ]
                 with m.If(entry.seek):
                     m.d.sync += write.p.address.eq(entry.address)

@@ -5,7 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arithmetic.modular import add_if_negative
-from ..commands import COMMAND, Combine
+from ..commands import Combine
 from ..config import EngineConfig
 from .gates import add_with_carry
 from .settings import Settings, modulus
@@ -29,7 +29,7 @@ class Combiner(wiring.Component):
         self.config = config
         super().__init__(
             {
-                "command": In(COMMAND),
+                "command": In(config.command),
                 "start": In(1),
                 "a": In(config.word),
                 "b": In(config.word),
@@ -40,7 +40,7 @@ class Combiner(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         bits, combine = self.config.coefficient_bits, self.command.combine
-        q = modulus(self.config, self.command)
+        q = modulus(self.config.rings, self.command)
         settings = Settings(m, self.start)
         excess = settings.at(0, Mux(combine == Combine.SUM, q, 0), name="excess")
         use_b = settings.at(1, combine != Combine.A, name="use_b")

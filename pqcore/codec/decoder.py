@@ -3,19 +3,22 @@
 from typing import Any
 
 from amaranth.hdl import Module, Mux, Signal, Value, signed
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import Out
 
-from ..arithmetic.modular import delayed
-from ..commands import COMMAND, Op
+from ..arithmetic.modular import choose, delayed
+from ..commands import Op, byte_address, is_any
 from ..config import EngineConfig
 from ..ports import WORD_BYTES, ByteReader, RowWriter, unit_members
 from ..rings import DSA_RING
 from ..stream.bytefetcher import ByteFetcher
 from ..stream.polywriter import PolyWriter
 from ..stream.splitter import FieldSplitter
+from .gates import mirror_bytes
 from .hintunpacker import HintUnpacker
 from .scaler import Scaler
+from .settings import in_ring
+from .shifter import FieldShifter
 
 
 class Decoder(wiring.Component):
@@ -24,6 +27,7 @@ class Decoder(wiring.Component):
         bytes -> ByteFetcher -+-> FieldSplitter -+-> Scaler -> PolyWriter -> rows
                               +-> HintUnpacker --+
 
+    Where q is a power of two, a FieldShifter takes the Scaler's place.
     One command's bytes are fetched while the one before is still being unpacked. Only the time of
     UNPACK_HINTS depends on data. A flag may pulse more than once for a command.
     """
@@ -43,7 +47,7 @@ class Decoder(wiring.Component):
         self._words_per_bit = config.n // (8 * WORD_BYTES)  # in a polynomial, for a bit of width
         super().__init__(
             {
-                **unit_members(),
+                **unit_members(config),
                 "byte_read": Out(ByteReader(config)),
                 "row_write": Out(RowWriter(config)),
                 "out_of_range": Out(1),
@@ -56,18 +60,21 @@ class Decoder(wiring.Component):
         config, bits = self.config, self.config.coefficient_bits
         m.submodules.fetcher = fetcher = ByteFetcher(config, most_words=self._words_per_bit * bits)
         # Hints take fields of no bits, which keeps their words in step with the others.
-        splitter = FieldSplitter(lanes=config.lanes, widths=range(bits + 1), staged=True)
+        # Full-width fields are the rule where q is a power of two, and need more words in hand.
+        words_held = 4 if any(ring.binary for ring in config.rings) else 2
+        splitter = FieldSplitter(
+            lanes=config.lanes, widths=range(bits + 1), least_words=words_held, staged=True
+        )
         m.submodules.splitter = splitter
-        m.submodules.scaler = scaler = Scaler(config)
         m.submodules.writer = writer = PolyWriter(config)
         wiring.connect(m, wiring.flipped(self.byte_read), fetcher.byte_read)
         wiring.connect(m, wiring.flipped(self.row_write), writer.row_write)
         wiring.connect(m, wiring.flipped(self.wipe), fetcher.wipe, writer.wipe)
 
-        command: Any = Signal(COMMAND)  # the one being unpacked
+        command: Any = Signal(self.config.command)  # the one being unpacked
         active = Signal()
         word = Signal(range(config.words_per_slot))
-        fetched, for_hints = self._fetch(m, fetcher, active)
+        fetched, for_hints, mirrored = self._fetch(m, fetcher, active)
 
         m.d.comb += fetched.ready.eq(~active & ~writer.slot.valid)
         with m.If(writer.slot.ready):
@@ -83,20 +90,22 @@ class Decoder(wiring.Component):
             ]
 
         valid = delayed(m, splitter.valid, Scaler.LATENCY, name="valid", reset_less=False)
+        fields, words = Signal(config.word), fetcher.o.payload
+        late = delayed(m, command, splitter.latency, name="command")
         m.d.comb += [
             splitter.i.valid.eq(fetcher.o.valid & ~for_hints),
-            splitter.i.payload.eq(fetcher.o.payload),
+            splitter.i.payload.eq(
+                Mux(mirrored, mirror_bytes(words), words) if len(mirrored) else words
+            ),
             fetcher.o.ready.eq(splitter.i.ready),
             splitter.take.valid.eq(active & writer.room),
-            scaler.command.eq(delayed(m, command, splitter.latency, name="command")),
-            scaler.fields.eq(splitter.fields),
+            fields.eq(splitter.fields),
             writer.slot.payload.eq(command.dst),
             writer.i.valid.eq(valid),
-            writer.i.payload.eq(scaler.coefficients),
+            writer.i.payload.eq(self._scale(m, late, fields, valid)),
             self.retire.eq(writer.done),
             self.busy.eq(~self.command.ready | writer.slot.valid | writer.busy),
         ]
-        m.d.sync += self.out_of_range.eq(valid & scaler.out_of_range)
 
         if self._has_hints:
             m.submodules.hints = hints = HintUnpacker(config)
@@ -116,27 +125,47 @@ class Decoder(wiring.Component):
             ones = Mux(hints.o.valid, hints.o.payload, 0)
             ones = delayed(m, ones, splitter.latency, name="ones")
             for lane in range(config.lanes):
-                m.d.comb += scaler.fields[lane][0].eq(splitter.fields[lane][0] | ones[lane])
+                m.d.comb += fields[lane][0].eq(splitter.fields[lane][0] | ones[lane])
         return m
 
-    def _fetch(self, m: Module, fetcher: ByteFetcher, unpacking: Value) -> tuple[Any, Value]:
+    def _scale(self, m: Module, command: Any, fields: data.View, valid: Value) -> Any:
+        """The coefficients, which come with `valid`."""
+        rings = self.config.rings
+        binary = [ring for ring in rings if ring.binary]
+        shifts = in_ring(rings, command, *binary) & (command.op != Op.UNPACK_HINTS)
+        shifts = delayed(m, shifts, Scaler.LATENCY, name="shifts")
+        parts: list[Scaler | FieldShifter] = []
+        if self.config.ntt_rings:
+            m.submodules.scaler = scaler = Scaler(self.config)
+            m.d.sync += self.out_of_range.eq(valid & scaler.out_of_range & ~shifts)
+            parts.append(scaler)
+        if binary:
+            m.submodules.shifter = shifter = FieldShifter(self.config)
+            parts.append(shifter)
+        for part in parts:
+            m.d.comb += [part.command.eq(command), part.fields.eq(fields)]
+        return choose(shifts, [part.coefficients for part in parts])
+
+    def _fetch(self, m: Module, fetcher: ByteFetcher, unpacking: Value) -> tuple[Any, Value, Value]:
         """Takes commands and starts their reads.
 
-        Gives the stream of started commands, and whether the fetcher's words are hints.
+        Gives the stream of started commands, and whether the fetcher's words are hints, and
+        whether their bytes have the top bit first (no bits at all if none can).
         """
-        fetched = stream.Signature(COMMAND).create(path=("fetched",))
+        fetched = stream.Signature(self.config.command).create(path=("fetched",))
         command, job = fetched.p, fetcher.start
         waiting = Signal()
         is_hints, for_hints = Signal(), Signal()
+        is_big, mirrored = (Signal(int(Op.UNPACK_BIG in self.config.ops)) for _ in range(2))
         needs_counts = Signal()  # UNPACK_HINTS reads its two counts first, at `offset`
         offset = Signal(signed(9))
 
         hint_words = Mux(needs_counts, 1, command.omega // WORD_BYTES + 1)
         m.d.comb += [
             self.command.ready.eq(~waiting & ~fetched.valid),
-            # The splitter takes any word that it sees, so hints and fields never queue together.
-            job.valid.eq(waiting & (~unpacking | (is_hints == for_hints))),
-            job.p.address.eq(command.address + offset),
+            # The splitter takes any word that it sees, so different forms never queue together.
+            job.valid.eq(waiting & (~unpacking | (is_hints == for_hints) & (is_big == mirrored))),
+            job.p.address.eq(byte_address(command) + offset),
             job.p.words.eq(Mux(is_hints, hint_words, command.width * self._words_per_bit)),
         ]
         with m.If(fetched.ready):
@@ -144,6 +173,7 @@ class Decoder(wiring.Component):
         with m.If(job.valid & job.ready):
             m.d.sync += [
                 for_hints.eq(is_hints),
+                mirrored.eq(is_big),
                 waiting.eq(needs_counts),
                 fetched.valid.eq(~needs_counts),
                 needs_counts.eq(0),
@@ -152,6 +182,7 @@ class Decoder(wiring.Component):
         with m.If(self.command.valid & self.command.ready):
             offered = self.command.p
             m.d.sync += [command.eq(offered), waiting.eq(1), is_hints.eq(0)]
+            m.d.sync += is_big.eq(is_any(offered, {Op.UNPACK_BIG}))
             if self._has_hints:
                 with m.If(offered.op == Op.UNPACK_HINTS):
                     m.d.sync += [
@@ -159,4 +190,4 @@ class Decoder(wiring.Component):
                         needs_counts.eq(1),
                         offset.eq(offered.omega + offered.row - 1),
                     ]
-        return fetched, for_hints
+        return fetched, for_hints, mirrored

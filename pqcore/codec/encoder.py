@@ -3,11 +3,11 @@
 from typing import Any
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import Out
 
 from ..arithmetic.modular import delayed
-from ..commands import COMMAND, Combine, Op
+from ..commands import Combine, Op, byte_address, is_any
 from ..config import BANKS, EngineConfig
 from ..ports import ROW_READ_LATENCY, WORD_BYTES, RowReader, byte_writer, unit_members
 from ..rings import DSA_RING
@@ -17,7 +17,8 @@ from .combiner import Combiner
 from .hintpacker import HintPacker
 from .packer import Packer
 from .rounder import Rounder
-from .settings import Settings
+from .settings import Settings, in_ring
+from .shifter import CoefficientShifter
 
 
 class Encoder(wiring.Component):
@@ -26,6 +27,7 @@ class Encoder(wiring.Component):
         rows -> Combiner -> Rounder -+-> Packer -----+-> Fifo -> ChunkWriter -> bytes
                                      +-> HintPacker -+
 
+    Where q is a power of two, a CoefficientShifter takes the Rounder's place.
     Nothing before the Fifo can stall, so a row is read only once it has a place there. Commands
     follow each other with no gap, except for one turn after MAKE_HINTS. `row_read_b`'s turn must
     come one cycle after `row_read_a`'s. No timing depends on data: `rejected` pulses at most once
@@ -47,7 +49,7 @@ class Encoder(wiring.Component):
         self.turns = {"row_read_a": 0, "row_read_b": 1}
         super().__init__(
             {
-                **unit_members(),
+                **unit_members(config),
                 "row_read_a": Out(RowReader(config)),
                 "row_read_b": Out(RowReader(config)),
                 "byte_write": Out(byte_writer(config)),
@@ -58,7 +60,6 @@ class Encoder(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.combiner = combiner = Combiner(self.config)
-        m.submodules.rounder = rounder = Rounder(self.config)
         m.submodules.packer = packer = Packer(self.config)
         m.submodules.fifo = fifo = Fifo(entry_layout(self.config))
         m.submodules.writer = writer = ChunkWriter(self.config)
@@ -68,10 +69,11 @@ class Encoder(wiring.Component):
 
         # Stages count from the cycle in which a word is on port a. `command` lasts until its last
         # row is requested, which is longer than its first word takes to reach the Fifo.
-        command: Any = Signal(COMMAND)
+        command: Any = Signal(self.config.command)
         first_row, last_row = self._read_rows(m, command, fifo)
         settings = Settings(m, _pulse(m, first_row, ROW_READ_LATENCY - 1, "first_row"))
-        rounded = Combiner.LATENCY + rounder.latency
+        rounder = Rounder(self.config) if self.config.ntt_rings else None
+        rounded, fields = self._round(m, command, settings, combiner.r, rounder)
         packed = rounded + packer.latency
 
         valid, last = Signal(packed + 1), Signal(packed + 1)  # a bit for each stage
@@ -81,20 +83,16 @@ class Encoder(wiring.Component):
 
         entry = fifo.i.p
         packs = ~self._is(command, Op.CHECK_NORM, Op.MAKE_HINTS)
-        address = settings.at(packed, command.address, name="address")
+        address = settings.at(packed, byte_address(command), name="address")
         m.d.comb += [
             combiner.command.eq(command),
             combiner.start.eq(settings.start(0)),
             combiner.a.eq(self.row_read_a.data),
             combiner.b.eq(self.row_read_b.data),
-            rounder.command.eq(command),
-            rounder.start.eq(settings.start(Combiner.LATENCY)),
-            rounder.r.eq(combiner.r),
-            rounder.b.eq(delayed(m, self.row_read_b.data, Combiner.LATENCY - 1, name="b")),
             packer.width.eq(delayed(m, Mux(packs, command.width, 0), name="width")),
             packer.start.eq(settings.start(rounded)),
             packer.valid.eq(valid[rounded]),
-            packer.fields.eq(rounder.fields),
+            packer.fields.eq(fields),
             fifo.i.valid.eq(valid[packed]),
             entry.chunk.eq(packer.chunk),
             entry.seek.eq(settings.start(packed + 1)),
@@ -103,7 +101,11 @@ class Encoder(wiring.Component):
             entry.last.eq(last[packed]),
         ]
 
-        if self._has_dsa:
+        if Op.PACK_BIG in self.config.ops:
+            mirrored = settings.at(packed, is_any(command, {Op.PACK_BIG}), name="mirrored")
+            m.d.comb += entry.mirrored.eq(mirrored)
+
+        if rounder and self._has_dsa:
             judged = rounded + 1
             checks = settings.at(judged, self._is(command, Op.CHECK_NORM), name="checks")
             failed = Signal()
@@ -136,6 +138,29 @@ class Encoder(wiring.Component):
         m.d.sync += unfinished.eq(unfinished + taken - writer.done)
         m.d.comb += [self.retire.eq(writer.done), self.busy.eq(unfinished.any())]
         return m
+
+    def _round(
+        self, m: Module, command: Any, settings: Settings, r: data.View, rounder: Rounder | None
+    ) -> tuple[int, Any]:
+        """The stage at which the fields are ready, and the fields."""
+        binary = [ring for ring in self.config.rings if ring.binary]
+        shifter = CoefficientShifter(self.config) if binary else None
+        for name, part in (("rounder", rounder), ("shifter", shifter)):
+            if part:
+                m.submodules[name] = part
+                start = settings.start(Combiner.LATENCY)
+                m.d.comb += [part.command.eq(command), part.start.eq(start), part.r.eq(r)]
+        if not rounder:
+            assert shifter
+            return Combiner.LATENCY + shifter.LATENCY, shifter.fields
+
+        m.d.comb += rounder.b.eq(delayed(m, self.row_read_b.data, Combiner.LATENCY - 1, name="b"))
+        stage = Combiner.LATENCY + rounder.latency
+        if not shifter:
+            return stage, rounder.fields
+        shifts = settings.at(stage, in_ring(self.config.rings, command, *binary), name="shifts")
+        shifted = delayed(m, shifter.fields, rounder.latency - shifter.LATENCY, name="shifted")
+        return stage, Mux(shifts, shifted, rounder.fields)
 
     def _read_rows(self, m: Module, command: Any, fifo: Fifo) -> tuple[Value, Value]:
         """Takes commands and requests their rows. Gives the pulses for a first and a last row."""

@@ -12,6 +12,11 @@ def add_with_carry(stored: Value, computed: Value, carry: Value) -> Value:
     return (Cat(Const(0, 1), stored) - ~Cat(carry, computed))[1:][: len(computed)]
 
 
+def mirror_bytes(value: Value) -> Value:
+    """Each byte with its bits in the other order."""
+    return Cat(value[low : low + 8][::-1] for low in range(0, len(value), 8))
+
+
 def exceeds(value: Value, constant: int) -> Value:
     """value > constant for an unsigned value, with no carry chain."""
     result: Value = Const(0)

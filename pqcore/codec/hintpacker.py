@@ -5,7 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from ..commands import COMMAND, Op
+from ..commands import Op
 from ..config import EngineConfig
 from .settings import Settings
 
@@ -35,7 +35,7 @@ class HintPacker(wiring.Component):
         write = {"valid": 1, "last": 1, "offset": 8, "data": 8 * lanes, "mask": lanes}
         super().__init__(
             {
-                "command": In(COMMAND),
+                "command": In(config.command),
                 "start": In(1),
                 "valid": In(1),
                 "hints": In(lanes),

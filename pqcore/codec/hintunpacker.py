@@ -6,7 +6,6 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ..arithmetic.modular import choose
-from ..commands import COMMAND
 from ..config import EngineConfig
 from ..ports import WORD_BYTES
 
@@ -32,7 +31,7 @@ class HintUnpacker(wiring.Component):
         self.config = config
         super().__init__(
             {
-                "command": In(COMMAND),
+                "command": In(config.command),
                 "enable": In(1),
                 "i": In(stream.Signature(8 * WORD_BYTES)),
                 "o": Out(stream.Signature(config.lanes)),

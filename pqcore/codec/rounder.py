@@ -8,7 +8,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arithmetic.modular import choose, delayed, multiply_add
-from ..commands import COMMAND, Op, Rounding
+from ..commands import Op, Rounding
 from ..config import EngineConfig
 from ..rings import DSA_RING, KEM_RING
 from . import rounding
@@ -44,7 +44,7 @@ class Rounder(wiring.Component):
         self.latency = 4 if DSA_RING in config.rings else 2
         super().__init__(
             {
-                "command": In(COMMAND),
+                "command": In(config.command),
                 "start": In(1),
                 "r": In(config.word),
                 "b": In(config.word),
@@ -58,7 +58,7 @@ class Rounder(wiring.Component):
         settings = Settings(m, self.start)
         counts = self._count_half_steps(m, settings)
         if DSA_RING not in self.config.rings:
-            m.d.comb += self.fields.eq(Cat(count[1:] for count in counts))
+            m.d.comb += [self.fields[lane].eq(count[1:]) for lane, count in enumerate(counts)]
             return m
 
         quotients, quotient_zero = self._apply_hints(m, settings, counts)
@@ -84,7 +84,7 @@ class Rounder(wiring.Component):
         kem_scale = Mux(self._is(Op.PACK), rounding.KEM_IDENTITY_SCALE, compress_scale)
         dsa_scale = self._per_split(lambda split: split.scale)
         scale = settings.at(1, self._per_ring(kem_scale, dsa_scale), name="scale")
-        is_kem = settings.at(0, in_ring(self.config, command, KEM_RING), name="is_kem")
+        is_kem = settings.at(0, in_ring(self.config.ntt_rings, command, KEM_RING), name="is_kem")
         rounds_b = settings.at(0, self._is(Op.MAKE_HINTS), name="rounds_b")
 
         counts = []
@@ -159,7 +159,7 @@ class Rounder(wiring.Component):
         MAKE_HINTS, whose quotient is not r's, adds 1 in place of `wrapped`.
         """
         wants_low = self._is(Op.PACK_LOW, Op.CHECK_NORM, Op.MAKE_HINTS)
-        wants_r = self._is(Op.PACK) & in_ring(self.config, self.command, DSA_RING)
+        wants_r = self._is(Op.PACK) & in_ring(self.config.ntt_rings, self.command, DSA_RING)
         step = self._per_split(lambda split: split.step)
         factor = settings.at(3, Mux(wants_low, step, ~wants_r), name="factor")
         bias = settings.at(2, self._bias(), name="bias")
@@ -209,10 +209,10 @@ class Rounder(wiring.Component):
 
     def _per_ring(self, kem: Value, dsa: Value, is_kem: Value | None = None) -> Value:
         """One of two values, and no logic for a ring that this build lacks."""
-        if len(self.config.rings) == 1:
+        if len(self.config.ntt_rings) == 1:
             return kem if KEM_RING in self.config.rings else dsa
         if is_kem is None:
-            is_kem = in_ring(self.config, self.command, KEM_RING)
+            is_kem = in_ring(self.config.ntt_rings, self.command, KEM_RING)
         return Mux(is_kem, kem, dsa)
 
 

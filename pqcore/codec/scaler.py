@@ -5,7 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arithmetic.modular import add_if_negative, choose, delayed, multiply_add
-from ..commands import COMMAND, Op
+from ..commands import Op
 from ..config import EngineConfig
 from ..rings import DSA_RING, KEM_RING
 from .rounding import DROPPED_BITS, MAX_COMPRESSED_BITS
@@ -35,7 +35,7 @@ class Scaler(wiring.Component):
         self.config = config
         super().__init__(
             {
-                "command": In(COMMAND),
+                "command": In(config.command),
                 "fields": In(config.word),
                 "coefficients": Out(config.word),
                 "out_of_range": Out(1),
@@ -45,7 +45,7 @@ class Scaler(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         command, bits = self.command, self.config.coefficient_bits
-        q = modulus(self.config, command)
+        q = modulus(self.config.ntt_rings, command)
         centred = command.op == Op.UNPACK_CENTRED
         decompress = (command.op == Op.DECOMPRESS) & (KEM_RING in self.config.rings)
         short = command.width <= SHORT_SHIFT
@@ -67,7 +67,7 @@ class Scaler(wiring.Component):
                 addend.eq(Mux(short, 1 << SHORT_SHIFT - 1, 1 << LONG_SHIFT - 1)),
             ]
         with m.Else():
-            negated = [-ring.q for ring in self.config.rings]
+            negated = [-ring.q for ring in self.config.ntt_rings]
             m.d.sync += [factor.eq(1), addend.eq(choose(command.ring, negated))]
 
         checks_bias = delayed(m, centred, name="checks_bias")

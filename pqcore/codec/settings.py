@@ -1,22 +1,22 @@
 """Derives a datapath's settings from the command that it is running."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from amaranth.hdl import Const, Module, Signal, Value
 
 from ..arithmetic.modular import choose, delayed
-from ..config import EngineConfig
 from ..rings import Ring
 
 
-def modulus(config: EngineConfig, command: Any) -> Value:
-    """The q of the command's ring."""
-    return choose(command.ring, [ring.q for ring in config.rings])
+def modulus(rings: Sequence[Ring], command: Any) -> Value:
+    """The q of the command's ring, which is one of `rings`: the engine's, or its first few."""
+    return choose(command.ring, [ring.q for ring in rings])
 
 
-def in_ring(config: EngineConfig, command: Any, ring: Ring) -> Value:
-    """Whether the command names `ring`; a constant in a build with one ring."""
-    return choose(command.ring, [Const(other == ring, 1) for other in config.rings])
+def in_ring(rings: Sequence[Ring], command: Any, *wanted: Ring) -> Value:
+    """Whether the command's ring is one of `wanted`; a constant if `rings` leave no doubt."""
+    return choose(command.ring, [Const(ring in wanted, 1) for ring in rings])
 
 
 class Settings:

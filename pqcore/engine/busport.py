@@ -6,14 +6,14 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..commands import REPEAT
+from ..commands import REPEAT, SHORT_COMMAND
 from ..config import EngineConfig
 from ..memory import PolyMemory
 from ..ports import ByteReader, byte_writer
 from ..wishbone import Wishbone
 from .readahead import ReadAhead
 from .registers import BYTES_OFFSET, QUEUE_OFFSET, SLOTS_OFFSET, WINDOW_BYTES
-from .repeater import REPEATED
+from .repeater import repeated_layout
 
 ADDRESS_BITS = (WINDOW_BYTES // 4 - 1).bit_length()
 
@@ -40,7 +40,7 @@ class BusPort(wiring.Component):
         super().__init__(
             {
                 "bus": In(Wishbone(address_bits=ADDRESS_BITS)),
-                "commands": Out(stream.Signature(REPEATED)),
+                "commands": Out(stream.Signature(repeated_layout(config))),
                 "byte_read": Out(ByteReader(config)),
                 "byte_data": In(32),
                 "bytes_written": In(1),
@@ -69,10 +69,11 @@ class BusPort(wiring.Component):
         # They are cleared between accesses, since keys pass through them.
         address, stored, lanes = Signal.like(bus.adr), Signal(32), Signal(4)
         upper, repeat, loading = Signal(32), Signal(REPEAT), Signal()
+        extension = Signal(config.command.size - SHORT_COMMAND.size)
         starts = bus.cyc & bus.stb & ~bus.ack & ~loading & ~self.poke.valid
         queue_full = self.commands.valid & ~self.commands.ready
         m.d.comb += [
-            self.commands.payload.eq(Cat(stored, upper, repeat)),
+            self.commands.payload.eq(Cat(stored, upper, extension, repeat)),
             ahead.load.payload.eq(address),
             ahead.byte_data.eq(self.byte_data),
             ahead.written.eq(self.bytes_written),
@@ -91,7 +92,7 @@ class BusPort(wiring.Component):
         ]
         with m.If(~queue_full):
             with m.If(self.commands.valid):
-                m.d.sync += [self.commands.valid.eq(0), repeat.eq(0)]
+                m.d.sync += [self.commands.valid.eq(0), repeat.eq(0), extension.eq(0)]
             with m.If(starts):
                 m.d.sync += [address.eq(bus.adr), stored.eq(bus.dat_w), lanes.eq(bus.sel)]
                 with m.If(bus.we):
@@ -101,10 +102,9 @@ class BusPort(wiring.Component):
                         self.poke.valid.eq(in_slots),
                         bus.ack.eq(~in_slots),
                     ]
-                    with m.If(in_queue & (bus.adr[:2] == 1)):
-                        m.d.sync += upper.eq(bus.dat_w)
-                    with m.If(in_queue & (bus.adr[:2] == 2)):
-                        m.d.sync += repeat.eq(bus.dat_w)
+                    for word, register in enumerate((upper, repeat, extension), start=1):
+                        with m.If(in_queue & (bus.adr[:2] == word)):
+                            m.d.sync += register.eq(bus.dat_w)
                 with m.Else():
                     m.d.sync += [
                         ahead.load.valid.eq(in_bytes),

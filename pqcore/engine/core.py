@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..arithmetic.modular import delayed
 from ..boundaries import local_copy
-from ..commands import FLAGS, Op
+from ..commands import FLAGS, Op, is_any, ops_with
 from ..config import EngineConfig
 from ..wishbone import Wishbone
 from .busport import ADDRESS_BITS, BusPort
@@ -16,10 +16,10 @@ from .decode import CommandDecoder
 from .island import island
 from .queue import CommandQueue
 from .registers import csr_signature, unit_instances
-from .repeater import REPEATED, Repeater
+from .repeater import Repeater, repeated_layout
 from .scoreboard import Scoreboard
 from .trace import TRACE
-from .units import Memories, make_units, may_conflict
+from .units import Memories, connect_feeds, make_units, may_conflict
 from .wiper import Wiper
 
 INTAKE_DEPTH = 512  # more than any flow queues between waits, so firmware never stalls the bus
@@ -44,8 +44,8 @@ class Engine(wiring.Component):
         kinds = unit_instances(config)
         self.queues = {
             name: CommandQueue(
+                config,
                 kinds[name][0],
-                units=len(self.units),
                 rivals=[
                     i for i, other in enumerate(self.units.values()) if may_conflict(unit, other)
                 ],
@@ -67,7 +67,7 @@ class Engine(wiring.Component):
         zeroize, pause = control.zeroize | ResetSignal(), self.csr.engine.debug.pause
         polynomials, byte_memory = self._memories.polynomials, self._memories.bytes
         port, wiper = BusPort(config, polynomials), Wiper(config)
-        intake: Any = fifo.SyncFIFOBuffered(width=REPEATED.size, depth=INTAKE_DEPTH)
+        intake: Any = fifo.SyncFIFOBuffered(width=repeated_layout(config).size, depth=INTAKE_DEPTH)
         repeater, decoder, scoreboard = Repeater(config), CommandDecoder(config), Scoreboard(config)
         m.submodules.polynomials = polynomials
         m.submodules.byte_memory = byte_memory
@@ -84,6 +84,7 @@ class Engine(wiring.Component):
         wiring.connect(m, port.poke, polynomials.poke)
         wiring.connect(m, wiper.rows, polynomials.clear)
         wiring.connect(m, repeater.o, decoder.i)
+        connect_feeds(m, self.units)
         wiping = wiper.wipe.active
         # Every round of turns starts afresh on waking, so that timing does not depend on history.
         restart = delayed(m, port.commands.valid & ~status.busy, name="restart", reset_less=False)
@@ -147,7 +148,7 @@ class Engine(wiring.Component):
         accepting = Cat(queue.accepting for queue in self.queues.values()).all()
         is_wipe = decoded.command.op == Op.WIPE
         due = decoder.o.valid & self._allow(m, decoder.o)
-        goes = due & decoded.legal & ~wiper.wipe.active
+        goes = due & decoded.legal & ~wiper.wipe.active & self._isolate(m, decoder.o, working)
         refused = due & ~decoded.legal
         m.d.comb += [
             scoreboard.i.payload.eq(decoded),
@@ -162,13 +163,26 @@ class Engine(wiring.Component):
     def _allow(self, m: Module, decoded: stream.Interface) -> Signal:
         """Whether the debugger lets the decoded command through. One that has set out goes on."""
         bank, allowed = self.csr.engine, Signal()
+        words = [name for name in bank.signature.members if name.startswith("next_")]
         under_way = allowed & decoded.valid & ~decoded.ready
         m.d.sync += [
             allowed.eq(~bank.debug.pause | bank.control.step | under_way),
             bank.status.holding.eq(decoded.valid & ~allowed),
         ]
-        m.d.comb += Cat(bank.next_lower.word, bank.next_upper.word).eq(decoded.p.command)
+        m.d.comb += Cat(getattr(bank, name).word for name in words).eq(decoded.p.command)
         return allowed
+
+    def _isolate(self, m: Module, decoded: stream.Interface, working: Value) -> Value | int:
+        """Whether the decoded command can go, given that a matrix product runs alone.
+
+        It borrows the sponges, and reaches more slots than the scoreboard is told of.
+        """
+        products = ops_with("origin") & self.config.ops
+        if not products:
+            return 1
+        is_product, after_product = is_any(decoded.p.command, products), Signal()
+        m.d.sync += after_product.eq(decoded.ready & is_product | after_product & working)
+        return ~(working & (is_product | after_product))
 
     def _attach_units(self, m: Module, scoreboard: Scoreboard, wiper: Wiper) -> Value:
         """Gives each unit its queue and counters; returns whether any has work."""

@@ -6,8 +6,10 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..commands import COMMAND, COMMON_FIELDS, DEFINITIONS, Kind, Op
+from ..commands import COMMAND, DEFINITIONS, FIRST_LONG_OP, PAGES, Kind, Op, ops_of
+from ..config import EngineConfig
 from ..stream.fifo import Fifo
+from .registers import unit_instances
 
 DEPTH = 32  # the most commands that one unit has queued or running
 TICKET_BITS = 16  # a ticket numbers a command among its unit's
@@ -20,10 +22,9 @@ EPOCH_BITS = 3
 EPOCH_COMMANDS = 32
 
 
-def entry_layout(units: int) -> data.StructLayout:
-    return data.StructLayout(
-        {"command": COMMAND, "needs": data.ArrayLayout(COUNT_BITS, units), "epoch": EPOCH_BITS}
-    )
+def entry_layout(config: EngineConfig) -> data.StructLayout:
+    needs = data.ArrayLayout(COUNT_BITS, len(unit_instances(config)))
+    return data.StructLayout({"command": config.command, "needs": needs, "epoch": EPOCH_BITS})
 
 
 class CommandQueue(wiring.Component):
@@ -49,20 +50,20 @@ class CommandQueue(wiring.Component):
     skipping: Signal
     marked: Signal
 
-    def __init__(self, kind: Kind, *, units: int, rivals: Sequence[int]) -> None:
-        self.kind, self.rivals = kind, rivals
+    def __init__(self, config: EngineConfig, kind: Kind, *, rivals: Sequence[int]) -> None:
+        self.config, self.kind, self.rivals = config, kind, rivals
         super().__init__(
             {
                 "push": In(1),
-                "entry": In(entry_layout(units)),
+                "entry": In(entry_layout(config)),
                 "accepting": Out(1),  # two cycles late
                 "issued": Out(TICKET_BITS, init=1),  # a blank scoreboard names ticket 0
                 "done": Out(COUNT_BITS, init=1),
                 "pending": Out(range(DEPTH + 1)),
-                "progress": In(data.ArrayLayout(COUNT_BITS, units)),
+                "progress": In(entry_layout(config)["needs"].shape),
                 "rejected": In(1),
                 "flush": In(1),
-                "command": Out(stream.Signature(COMMAND)),
+                "command": Out(stream.Signature(config.command)),
                 "retire": In(1),
                 "waiting": Out(1),
                 "skipping": Out(1),
@@ -72,8 +73,12 @@ class CommandQueue(wiring.Component):
 
     def _kept(self, entry: data.View) -> Value:
         """The bits of an entry that this queue has any use for."""
-        names = {name for d in DEFINITIONS.values() if d.kind is self.kind for name in d.fields}
-        fields = [COMMAND[name] for name in names | set(COMMON_FIELDS) - {"unit"}]
+        ops = ops_of(self.kind) & self.config.ops
+        names = {name for op in ops for name in DEFINITIONS[op].fields}
+        names |= {"guarded", "long_op" if max(ops) >= FIRST_LONG_OP else "op"}
+        if self.config.address_bits > COMMAND["address"].width:
+            names |= {page for name, page in PAGES.items() if name in names}
+        fields = [COMMAND[name] for name in names]
         bits = sorted({field.offset + bit for field in fields for bit in range(field.width)})
         command = entry.command.as_value()
         return Cat(

@@ -6,12 +6,14 @@ from typing import Literal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..commands import FLAGS, Kind
+from ..commands import FLAGS, SHORT_COMMAND, Kind
 from ..config import EngineConfig
 
 # Byte offsets in the engine's Wishbone window.
 BYTES_OFFSET = 0x00_0000  # byte memory
-QUEUE_OFFSET = 0x10_0000  # a command's lower word, which queues it; upper word +4, REPEAT +8
+QUEUE_OFFSET = (
+    0x10_0000  # a command's lower word; upper word +4, REPEAT +8, extension +12
+)
 SLOTS_OFFSET = 0x20_0000  # polynomial memory, one coefficient in each 32-bit word
 WINDOW_BYTES = 0x40_0000
 
@@ -37,6 +39,12 @@ def _counter(name: str, width: int, doc: str) -> Register:
     return Register(name, "read", doc, (Field("count", width, "Wraps around."),))
 
 
+def _held(part: str, width: int) -> Register:
+    doc = f"The {part} word of the held command, one repetition at a time."
+    field = Field("word", width, "Meaningful only while `holding`.")
+    return Register(f"next_{part}", "read", doc, (field,))
+
+
 ENGINE_BANK = (
     Register(
         "status",
@@ -46,7 +54,7 @@ ENGINE_BANK = (
             Field("busy", 1, "A command is queued or running, or a wipe is under way."),
             Field("error", 1, "A command was dropped: illegal, zeroized, or lost while paused."),
             *(Field(name, 1, doc) for name, doc in FLAGS.items()),
-            Field("holding", 1, "`pause` holds back the command in `next_lower` and `next_upper`."),
+            Field("holding", 1, "`pause` holds back the command in the `next_` registers."),
             Field("running", 1, "A unit or a wipe is at work on a command that was let through."),
         ),
     ),
@@ -69,15 +77,8 @@ ENGINE_BANK = (
         "For a debugger.",
         (Field("pause", 1, "Hold each command until `step`. Any that find no room are lost."),),
     ),
-    *(
-        Register(
-            f"next_{half}",
-            "read",
-            f"The {half} word of the held command, one repetition at a time.",
-            (Field("word", 32, "Meaningful only while `holding`."),),
-        )
-        for half in ("lower", "upper")
-    ),
+    _held("lower", 32),
+    _held("upper", 32),
 )
 
 UNIT_BANK = (
@@ -99,20 +100,18 @@ UNIT_BANK = (
 
 def unit_instances(config: EngineConfig) -> dict[str, tuple[Kind, int]]:
     """Each unit's name, with its kind and the value of `unit` that selects it."""
-    counts = {
-        Kind.SPONGE: config.sponges,
-        Kind.TRANSFORM: config.transforms,
-        Kind.MULTIPLIER: config.multipliers,
-    }
+    numbered = (Kind.SPONGE, Kind.TRANSFORM, Kind.MULTIPLIER)
     return {
-        f"{kind.value}{index if kind in counts else ''}": (kind, index)
+        f"{kind.value}{index if kind in numbered else ''}": (kind, index)
         for kind in Kind
-        for index in range(counts.get(kind, 1))
+        for index in range(config.count(kind))
     }
 
 
 def register_banks(config: EngineConfig) -> dict[str, tuple[Register, ...]]:
-    return {"engine": ENGINE_BANK} | dict.fromkeys(unit_instances(config), UNIT_BANK)
+    extension = config.command.size - SHORT_COMMAND.size
+    engine = (*ENGINE_BANK, _held("extension", extension)) if extension else ENGINE_BANK
+    return {"engine": engine} | dict.fromkeys(unit_instances(config), UNIT_BANK)
 
 
 def csr_signature(config: EngineConfig) -> wiring.Signature:

@@ -6,10 +6,12 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..commands import COMMAND, DEFINITIONS, REPEAT, Kind, Op, Spread, has_field, is_any
+from ..commands import COMMAND, REPEAT, Kind, Spread, byte_address, is_any, ops_of, ops_with
 from ..config import EngineConfig
 
-REPEATED = data.StructLayout({"command": COMMAND, "repeat": REPEAT})
+
+def repeated_layout(config: EngineConfig) -> data.StructLayout:
+    return data.StructLayout({"command": config.command, "repeat": REPEAT})
 
 
 class Repeater(wiring.Component):
@@ -28,8 +30,8 @@ class Repeater(wiring.Component):
         self.config = config
         super().__init__(
             {
-                "i": In(stream.Signature(REPEATED)),
-                "o": Out(stream.Signature(COMMAND)),
+                "i": In(stream.Signature(repeated_layout(config))),
+                "o": Out(stream.Signature(config.command)),
                 "length": In(COMMAND["length"].shape),
                 "restart": In(1),
             }
@@ -37,25 +39,29 @@ class Repeater(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        command: Any = Signal(COMMAND)
+        command: Any = Signal(self.config.command)
         repeat: Any = Signal(REPEAT)
         taken = self.o.valid & self.o.ready
         m.d.comb += [self.i.ready.eq(~self.o.valid), self.o.payload.eq(command)]
 
+        def has(field: str) -> Value:
+            return is_any(command, ops_with(field) & self.config.ops)
+
         # The steps are ready a cycle after the command, and no command is taken sooner.
         dst, sources, upper = Signal(1), Signal(9), Signal(9)
         moves = Signal()
-        a_step = Mux(command.op == Op.DOT, command.terms, has_field(command.op, "a"))
-        b_step = has_field(command.op, "b") & (command.op != Op.DOT)
-        has_row, has_nonce = (has_field(command.op, name) for name in ("row", "nonce"))
+        a_step = Mux(has("terms"), command.terms, has("a"))
+        b_step = has("b") & ~has("terms")
+        has_row, has_nonce = (has(name) for name in ("row", "nonce"))
         row_step = 1 << COMMAND["row"].offset - COMMAND["nonce"].offset
         m.d.sync += [
-            dst.eq(has_field(command.op, "dst")),
+            dst.eq(has("dst")),
             sources.eq(a_step | b_step << 8),
             upper.eq(Mux(has_row, row_step, Mux(has_nonce, Mux(repeat.by_rows, 256, 1), 0))),
-            moves.eq(has_field(command.op, "length") | has_field(command.op, "width")),
+            moves.eq(has("length") | has("width")),
         ]
         stride = Mux(moves, self.length, 0)
+        address, source = (byte_address(command, name) for name in ("address", "source"))
 
         with m.If(~self.o.valid):
             m.d.sync += [
@@ -68,18 +74,14 @@ class Repeater(wiring.Component):
                 self.o.valid.eq(repeat.times > 1),
                 repeat.times.eq(repeat.times - 1),
                 command.dst.eq(command.dst + dst),
-                command.source.eq(
-                    command.source + Mux(has_field(command.op, "source"), stride, sources)
-                ),
-                command.address.eq(command.address + stride),
+                source.eq(source + Mux(has("source"), stride, sources)),
+                address.eq(address + stride),
                 command.nonce.eq(command.nonce + upper),
             ]
 
-        counts = {Kind.SPONGE: self.config.sponges, Kind.MULTIPLIER: self.config.multipliers}
-        for kind, count in counts.items():
-            ops = [op for op, definition in DEFINITIONS.items() if definition.kind is kind]
-            spread = is_any(command.op, ops) & (repeat.spread != Spread.NONE)
-            unit = self._take_turns(m, kind, count, repeat, spread & taken)
+        for kind in (Kind.SPONGE, Kind.MULTIPLIER):
+            spread = is_any(command, ops_of(kind)) & (repeat.spread != Spread.NONE)
+            unit = self._take_turns(m, kind, self.config.count(kind), repeat, spread & taken)
             with m.If(spread):
                 m.d.comb += self.o.p.unit.eq(unit)
         return m
@@ -87,7 +89,7 @@ class Repeater(wiring.Component):
     def _take_turns(
         self, m: Module, kind: Kind, count: int, repeat: data.View, advance: Value
     ) -> Value | int:
-        if count == 1:
+        if count <= 1:
             return 0
         turn = Signal(range(count), name=f"{kind.value}_turn")
         unit = Mux(Cat(repeat.spread == Spread.OTHERS, turn == 0).all(), 1, turn)

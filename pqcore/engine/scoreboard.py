@@ -38,7 +38,7 @@ class Scoreboard(wiring.Component):
                 "may_start": In(1),
                 "issued": In(data.ArrayLayout(TICKET_BITS, units)),
                 "push": Out(units),
-                "entry": Out(entry_layout(units)),
+                "entry": Out(entry_layout(config)),
             }
         )
 

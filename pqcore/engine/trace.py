@@ -4,7 +4,7 @@ from amaranth.lib import data
 
 from ..commands import COMMAND
 
-MOST_UNITS = 16  # so that the events fill one 64-bit word
+MOST_UNITS = 12  # so that a trace fills two 64-bit words
 
 # For one unit in one cycle: four pulses, each in the order of its commands.
 UNIT_EVENTS = data.StructLayout({"queued": 1, "started": 1, "dropped": 1, "retired": 1})

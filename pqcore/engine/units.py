@@ -1,6 +1,6 @@
 """Builds an engine's units and connects them to the memories."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from amaranth.hdl import Module
@@ -9,13 +9,24 @@ from amaranth.lib import wiring
 from ..codec import ByteUnit, Decoder, Encoder
 from ..commands import Kind
 from ..config import BANKS, EngineConfig
+from ..matrix import MatrixUnit
 from ..memory import ByteMemory, PolyMemory
 from ..multiplier import MultiplierUnit
 from ..ntt import TransformUnit
+from ..schoolbook import SchoolbookUnit
 from ..sponge import SpongeUnit
 from .registers import unit_instances
 
-Unit = SpongeUnit | TransformUnit | MultiplierUnit | Decoder | Encoder | ByteUnit
+Unit = (
+    SpongeUnit
+    | TransformUnit
+    | MultiplierUnit
+    | Decoder
+    | Encoder
+    | ByteUnit
+    | SchoolbookUnit
+    | MatrixUnit
+)
 
 UNIT_TYPES: dict[Kind, type[Unit]] = {
     Kind.SPONGE: SpongeUnit,
@@ -24,11 +35,26 @@ UNIT_TYPES: dict[Kind, type[Unit]] = {
     Kind.DECODER: Decoder,
     Kind.ENCODER: Encoder,
     Kind.BYTES: ByteUnit,
+    Kind.SCHOOLBOOK: SchoolbookUnit,
+    Kind.MATRIX: MatrixUnit,
 }
 
 
 def make_units(config: EngineConfig) -> dict[str, Unit]:
-    return {name: UNIT_TYPES[kind](config) for name, (kind, _) in unit_instances(config).items()}
+    return {
+        name: SpongeUnit(config, feeds=index < config.feeds)
+        if kind is Kind.SPONGE
+        else UNIT_TYPES[kind](config)
+        for name, (kind, index) in unit_instances(config).items()
+    }
+
+
+def connect_feeds(m: Module, units: Mapping[str, Unit]) -> None:
+    """Gives the matrix unit, if there is one, the first sponges."""
+    sponges = [unit for unit in units.values() if isinstance(unit, SpongeUnit)]
+    for matrix in (unit for unit in units.values() if isinstance(unit, MatrixUnit)):
+        for port, sponge in zip(matrix.feeds, sponges, strict=False):
+            wiring.connect(m, port, sponge.feed)
 
 
 def ports_of(units: Sequence[wiring.Component], prefix: str) -> list[Any]:

@@ -6,7 +6,7 @@ from amaranth.hdl import Cat, Const, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..commands import COMMAND
+from ..commands import byte_address
 from ..config import BANKS, EngineConfig
 from ..ports import WIPE_ADDRESSES, WIPE_SETTLE, WORD_BYTES, Wipe, byte_writer
 
@@ -27,7 +27,7 @@ class Wiper(wiring.Component):
         rows = range(config.slots * config.rows_per_slot)
         super().__init__(
             {
-                "command": In(stream.Signature(COMMAND)),
+                "command": In(stream.Signature(config.command)),
                 "wipe": Out(Wipe()),
                 "rows": Out(stream.Signature(rows, always_ready=True)),
                 "byte_write": Out(byte_writer(config)),
@@ -42,13 +42,16 @@ class Wiper(wiring.Component):
         bytes_left = Signal(range(config.memory_bytes + 1), init=config.memory_bytes)
         settling = Signal(range(WIPE_SETTLE + 1), init=WIPE_SETTLE)
         rippling = Signal(range(2 * BANKS), init=2 * BANKS - 1)  # the last row crosses the banks
-        swept = self.wipe.address == max(WIPE_ADDRESSES, config.words_per_slot)
+        deepest = max(WIPE_ADDRESSES, config.words_per_slot, config.matrix_words)
+        sweep = Signal(range(deepest + 1))
+        swept = sweep == deepest
         row_bits = (config.rows_per_slot - 1).bit_length()
 
         whole_word = bytes_left[3:] != 0
         m.d.comb += [
             self.command.ready.eq(~active),
             self.wipe.active.eq(active),
+            self.wipe.address.eq(sweep),
             self.rows.valid.eq(clearing_rows),
             write.valid.eq(clearing_bytes),
             write.p.mask.eq(Cat(whole_word | (bytes_left[:3] > i) for i in range(WORD_BYTES))),
@@ -58,7 +61,7 @@ class Wiper(wiring.Component):
         with m.If(settling != 0):
             m.d.sync += settling.eq(settling - 1)
         with m.Elif(~swept):
-            m.d.sync += self.wipe.address.eq(self.wipe.address + 1)
+            m.d.sync += sweep.eq(sweep + 1)
         with m.If(clearing_rows):
             m.d.sync += [
                 self.rows.payload.eq(self.rows.payload + 1),
@@ -78,10 +81,10 @@ class Wiper(wiring.Component):
         with m.If(self.command.valid & ~active):
             m.d.sync += [
                 active.eq(1),
-                *(timer.eq(timer.init) for timer in (settling, rippling, self.wipe.address)),
+                *(timer.eq(timer.init) for timer in (settling, rippling, sweep)),
                 self.rows.payload.eq(command.dst << row_bits),
                 last_slot.eq(command.a),
-                write.p.address.eq(command.address),
+                write.p.address.eq(byte_address(command)),
                 bytes_left.eq(command.length),
             ]
         return m

@@ -11,14 +11,19 @@ from .functions import MAX_RATE, last_lane
 from .round import LANE_BITS, ROUND_CONSTANTS, ROUNDS
 from .state import BLOCK, KeccakState
 
-HEADER = data.StructLayout(
-    {
-        "function": Function,
-        "final": 1,  # the block ends its message; only then do the next two fields count
-        "limited": 1,  # give just the first `blocks` blocks of output; otherwise all after those
-        "blocks": 3,
-    }
-)
+
+def header_layout(most_blocks: int) -> data.StructLayout:
+    return data.StructLayout(
+        {
+            "function": Function,
+            "final": 1,  # the block ends its message; only then do the next two fields count
+            "limited": 1,  # give just the first `blocks` blocks of output; or else all after those
+            "blocks": range(most_blocks + 1),
+        }
+    )
+
+
+HEADER = header_layout(7)
 
 
 class Phase(enum.Enum, shape=2):
@@ -47,11 +52,11 @@ class KeccakCore(wiring.Component):
     exhausted: Signal
     abort: Signal
 
-    def __init__(self) -> None:
+    def __init__(self, header: data.StructLayout = HEADER) -> None:
         super().__init__(
             {
                 "i": In(stream.Signature(0)),
-                "header": In(HEADER),
+                "header": In(header),
                 "block": In(BLOCK),
                 "o": Out(stream.Signature(LANE_BITS)),
                 "close": In(1),

@@ -85,14 +85,14 @@ class MultiplierLanes(wiring.Component):
 
     def __init__(self, config: EngineConfig) -> None:
         self.config = config
-        twisted = max((Twister.bound(ring) for ring in config.rings if ring.paired), default=0)
+        twisted = max((Twister.bound(ring) for ring in config.ntt_rings if ring.paired), default=0)
         super().__init__(
             {
                 "x": In(config.word),
                 "y": In(config.word),
                 "twisted": In(data.ArrayLayout(range(twisted + 1), config.lanes // 2)),
                 "addend": In(config.word),
-                "ring": In(range(len(config.rings))),
+                "ring": In(range(len(config.ntt_rings))),
                 "unit": In(1),
                 "negate": In(1),
                 "o": Out(config.word),
@@ -112,7 +112,7 @@ class MultiplierLanes(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        rings = self.config.rings
+        rings = self.config.ntt_rings
         ring_2 = delayed(m, self.ring, 2, name="ring")
         ring_3 = delayed(m, ring_2, name="late_ring")
         moduli = [

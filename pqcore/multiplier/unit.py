@@ -46,7 +46,7 @@ class MultiplierUnit(wiring.Component):
             "row_read_b": Out(RowReader(config)),
             "row_write": Out(RowWriter(config)),
         }
-        super().__init__(unit_members() | ports)
+        super().__init__(unit_members(config) | ports)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -84,7 +84,7 @@ class MultiplierUnit(wiring.Component):
         ]
         with m.If(self.row_write.turn):
             m.d.sync += writing.eq(self.row_write.en)
-        for ring in (ring for ring in config.rings if ring.paired):
+        for ring in (ring for ring in config.ntt_rings if ring.paired):
             m.submodules.twister = twister = Twister(config, ring)
             m.d.sync += twister.time.eq(twister.time + self.row_read_a.valid)
             m.d.comb += [twister.i.eq(self.row_read_a.data), lanes.twisted.eq(twister.o)]
@@ -106,7 +106,7 @@ class MultiplierUnit(wiring.Component):
                     "continues": 1,  # not the first term
                     "adds": 1,
                     "negates": 1,
-                    "ring": range(len(config.rings)),
+                    "ring": range(len(config.ntt_rings)),
                 }
             )
         )

@@ -33,7 +33,7 @@ def value_bound(ring: Ring, stages: int) -> int:
 
 
 def value_shape(config: EngineConfig, stages: int) -> Shape:
-    bound = max(value_bound(ring, stages) for ring in config.rings)
+    bound = max(value_bound(ring, stages) for ring in config.ntt_rings)
     return Shape.cast(range(-bound, bound + 1))
 
 
@@ -79,12 +79,14 @@ def butterflies(
             (twiddle_at(ring, inverse, time * config.lanes + lane) or 0) << 2 * DIGIT, ring.q
         )
 
-    factor = choose(timer.o.ring, [digit_factor(ring.q, DIGIT) for ring in config.rings])
+    factor = choose(timer.o.ring, [digit_factor(ring.q, DIGIT) for ring in config.ntt_rings])
     factor = delayed(m, factor, name="factor")
-    skips = [twiddle_at(r, inverse, 0) is None for r in config.rings for inverse in (False, True)]
+    skips = [
+        twiddle_at(r, inverse, 0) is None for r in config.ntt_rings for inverse in (False, True)
+    ]
     skipped = delayed(m, choose(Cat(timer.o.inverse, timer.o.ring), skips), name="skipped")
 
-    lower_shape = Shape.cast(range(-max(map(_lower_twiddle_bound, config.rings)), 0))
+    lower_shape = Shape.cast(range(-max(map(_lower_twiddle_bound, config.ntt_rings)), 0))
     result: Any = Signal(data.ArrayLayout(value_shape(config, stage + 1), config.lanes))
     for lane in range(half):
         name = f"butterfly{lane}"
@@ -108,10 +110,12 @@ def scalers(m: Module, timer: Timer, word: data.View, last_inverse: Exchange) ->
     config = timer.config
     half_ranges = [
         _product_bound(value_bound(ring, config.log_n), ring.q // 2, ring.q // 2)
-        for ring in config.rings
+        for ring in config.ntt_rings
     ]
     # A multiple of q that makes every product positive.
-    offsets = [-(-bound // r.q) * r.q for bound, r in zip(half_ranges, config.rings, strict=True)]
+    offsets = [
+        -(-bound // r.q) * r.q for bound, r in zip(half_ranges, config.ntt_rings, strict=True)
+    ]
     offset = delayed(m, choose(timer.o.ring, offsets), name="offset")
 
     def table(lane: int, shift: int) -> Callable[[Ring, bool, int], int]:
@@ -129,7 +133,7 @@ def scalers(m: Module, timer: Timer, word: data.View, last_inverse: Exchange) ->
         lower = delayed(m, lower, name=f"{name}_lower")
         upper = delayed(m, upper, 2, name=f"{name}_upper")
         m.submodules[name] = reducer = BarrettReducer(
-            [(ring.q, 2 * offset) for ring, offset in zip(config.rings, offsets, strict=True)]
+            [(ring.q, 2 * offset) for ring, offset in zip(config.ntt_rings, offsets, strict=True)]
         )
         m.d.comb += [
             reducer.i.eq(_split_product(m, word[lane], lower, upper, offset, name)),

@@ -14,7 +14,7 @@ from ..rings import Ring
 
 def token_layout(config: EngineConfig) -> data.StructLayout:
     """`start` pulses two cycles before a polynomial's first word; the rest is valid with it."""
-    return data.StructLayout({"start": 1, "inverse": 1, "ring": range(len(config.rings))})
+    return data.StructLayout({"start": 1, "inverse": 1, "ring": range(len(config.ntt_rings))})
 
 
 class Timer(wiring.Component):
@@ -55,7 +55,7 @@ class Timer(wiring.Component):
 
     def tabulate(self, m: Module, entry: Callable[[Ring, bool, int], int], *, name: str) -> Value:
         """entry(ring, inverse, time), in step with the words."""
-        rings = self.config.rings
+        rings = self.config.ntt_rings
         entries = [
             entry(rings[min(ring, len(rings) - 1)], inverse, time)
             for ring in range(1 << len(self.o.ring))

@@ -35,7 +35,7 @@ class TransformUnit(wiring.Component):
         first_write = ROW_READ_LATENCY + self._pipeline.latencies[0] - 1
         self.turns = {"row_read": 0, "row_write": first_write % BANKS}
         ports = {"row_read": Out(RowReader(config)), "row_write": Out(RowWriter(config))}
-        super().__init__(unit_members() | ports)
+        super().__init__(unit_members(config) | ports)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

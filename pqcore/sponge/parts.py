@@ -6,7 +6,7 @@ from amaranth.hdl import Module, Mux, Signal
 from amaranth.lib import data, enum, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..commands import COMMAND, Function, Op
+from ..commands import COMMAND, Function, Op, byte_address
 from ..config import EngineConfig
 from ..keccak.core import HEADER
 from ..ports import WORD_BYTES, Wipe
@@ -61,7 +61,7 @@ class PartQueue(wiring.Component):
         self.config = config
         super().__init__(
             {
-                "command": In(COMMAND),
+                "command": In(config.command),
                 "push": In(1),
                 "o": Out(stream.Signature(part_layout(config))),
                 "forget": In(1),
@@ -101,7 +101,7 @@ class PartQueue(wiring.Component):
         part: Any = Signal(part_layout(self.config))
         m.d.comb += [
             part.function.eq(command.function),
-            part.range.address.eq(command.address),
+            part.range.address.eq(byte_address(command)),
             part.range.length.eq(command.length),
             part.literal.eq(command.word),
         ]
