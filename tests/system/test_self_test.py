@@ -10,7 +10,6 @@ from dilithium_py.ml_dsa import ML_DSA_65
 from kyber_py.ml_kem import ML_KEM_768
 
 from pqcore.host import Device, Error
-from pqcore.host.engine import read_csr_addresses
 from pqcore.host.link import Link
 from pqcore.host.transport import SimulatorTransport
 from pqcore.sim.image import build_image, compile_model
@@ -18,7 +17,6 @@ from pqcore.sim.simulator import Simulator
 from pqcore.soc.profiles import Build
 
 BUILD = Build("compact")
-FAILED_LED = 4
 
 
 def kem_answer():
@@ -37,8 +35,8 @@ def assert_refuses(image, reason):
         for _ in range(2):
             with pytest.raises(Error, match=f"self-test failed: {reason}"):
                 Device(link)
-        leds = read_csr_addresses(image.csr_csv)["leds_out"]
-        assert link.read_words(leds, 1) == [FAILED_LED]
+        leds = Device(link, attach=True).csr.leds_out
+        assert leds.fields() == {"ready": 0, "busy": 0, "failed": 1}
 
 
 @pytest.mark.parametrize(("answer", "reason"), [(kem_answer, "ML-KEM"), (dsa_answer, "ML-DSA")])
