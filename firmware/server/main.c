@@ -18,6 +18,13 @@ static size_t reply_size(const reply_header *reply)
     return sizeof *reply + reply->output_bytes;
 }
 
+/* A zeroize just before a call begins raises no error in it, but has turned its seed or key to
+ * zeros. It clears the mailbox from the start, so the request's first byte goes first. */
+static int was_zeroized(const parsed_request *request)
+{
+    return *(volatile uint8_t *)link_mailbox() != request->header.operation;
+}
+
 /* Each of these three returns the reply, which lies in the mailbox. */
 
 static reply_header *refuse(pq_status status)
@@ -34,7 +41,10 @@ static reply_header *answer_in_place(const parsed_request *request)
     if (!reply)
         return refuse(PQ_NO_SPACE);
     execute(request, reply);
-    return reply;
+    if (!was_zeroized(request))
+        return reply;
+    pq_init(); /* the call may have seeded the generator with those zeros */
+    return refuse(PQ_ENGINE_FAULT);
 }
 
 static reply_header *answer_in_ram(parsed_request *request, size_t request_size)
@@ -44,6 +54,10 @@ static reply_header *answer_in_ram(parsed_request *request, size_t request_size)
         return refuse(PQ_NO_SPACE);
 
     memcpy(ram, link_mailbox(), request_size);
+    if (was_zeroized(request)) {
+        memset(ram, 0, request_size);
+        return refuse(PQ_ENGINE_FAULT);
+    }
     pq_release(link_mailbox());                /* the library stages its copies there */
     request_parse(request, ram, request_size); /* the same bytes, so it passes again */
     reply_header *result = (reply_header *)(ram + request_size);
