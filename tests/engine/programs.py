@@ -10,7 +10,7 @@ MOST_TIMES = 3
 
 def random_command(rng, config):
     """A command that stays in range for MOST_TIMES repetitions."""
-    op = rng.choice([op for op in Op if op is not Op.WIPE or rng.random() < 0.05])
+    op = rng.choice([op for op in sorted(config.ops) if op is not Op.WIPE or rng.random() < 0.05])
     definition = DEFINITIONS[op]
     ring = rng.choice([KEM, DSA])
     if op in (Op.COMPRESS, Op.DECOMPRESS):
