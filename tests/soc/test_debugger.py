@@ -224,3 +224,22 @@ def test_another_register_map_is_refused(tmp_path, at, message):
         with pytest.raises(Error, match=message):
             dev.csr.ctrl_scratch = 1
         assert_works(dev)
+
+
+@pytest.mark.slow
+def test_commands_with_a_third_word(echo_source):
+    image = build_image(Build("compact", ("frodokem",)), application=[echo_source])
+    with Device(Link(SimulatorTransport(Simulator(image))), attach=True) as dev, dev.halted():
+        high = len(dev.mem) - 8  # beyond a 16-bit address
+        dev.run("MARK")  # by now the wipe after reset is over
+        dev.mem.write(FREE, b"far away")
+        dev.run("COPY", address=high, source=FREE, length=8)
+        assert dev.mem[high:] == b"far away"
+
+        command = encode(Op.CLEAR, address=high, length=8)
+        lower, upper, extension = (command >> shift & 0xFFFF_FFFF for shift in (0, 32, 64))
+        assert extension
+        dev.csr.pq_engine_debug.pause = 1
+        dev.link.write_words(PQCORE_BASE + QUEUE_OFFSET + 4, [upper, 0, extension])
+        dev.link.write_words(PQCORE_BASE + QUEUE_OFFSET, [lower])
+        assert dev.debug.held_command() == f"CLEAR address={high} length=8"
