@@ -18,7 +18,7 @@ typedef struct {
     } buffers[5];
 } header;
 
-static _Alignas(8) uint8_t ram[11264];
+static _Alignas(8) uint8_t ram[8192];
 
 static pq_status finish_stream(pq_status status, pq_bytes rest, pq_bytes output)
 {
@@ -57,8 +57,11 @@ static pq_status call(const header *request, const pq_bytes b[5])
         return pq_dsa_sign(id, first, b[1], &message, b[4]);
     case VERIFY:
         return pq_dsa_verify(id, b[1], &message, b[0]);
-    case MU:
-        return finish_stream(pq_dsa_begin_verifying(id, b[1], &message), b[4], b[0]);
+    case MU: {
+        static const uint8_t zeros[PQ_ML_DSA_44_SECRET_KEY_BYTES];
+        const pq_bytes key = {zeros, sizeof zeros};
+        return finish_stream(pq_dsa_begin_signing(PQ_ML_DSA_44, key, &message), b[1], b[0]);
+    }
     default: {
         pq_status status = pq_hash_begin(id, (pq_bytes){0}, (pq_bytes){0});
         if (request->call == HASH_AFTER_COMMAND)

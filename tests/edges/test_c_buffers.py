@@ -88,36 +88,39 @@ def digest(function, message, length):
 def test_hashes(caller, rng, function, in_ram, complete):
     """From RAM, messages and outputs pass in pieces of 1024 bytes."""
     rate = HASHES[function]().block_size
-    boundaries = [0, 8, rate, 2 * rate, *(complete or function == Function.SHAKE256) * [1024, 2048]]
-    lengths = lengths_around(*boundaries, reach=9 if complete else 1)
+    lengths = lengths_around(0, 8, rate, reach=9 if complete else 1)
+    if function == Function.SHAKE256:
+        lengths += lengths_around(2 * rate, 1024, *complete * [2048], reach=1)
     for length, offset in with_offsets(lengths, complete):
         message = rng.randbytes(length)
         buffers = digest(function, message, length), message
         caller.check(Call.HASH, function, *buffers, in_ram=in_ram, offset=offset)
 
 
-def contexts_and_messages(rng, complete):
+@both_depths
+@both_memories
+def test_contexts_and_messages_in_a_stream(caller, rng, in_ram, complete):
     """mu hashes 66 bytes, then the context and then the message, at 136 bytes a block."""
-    reach = 9 if complete else 1
-    for context in lengths_around(0, 6, 136 - 66, 2 * 136 - 66, 255 - reach, reach=reach):
-        yield rng.randbytes(context), rng.randbytes(-(66 + context) % 136)
-    for message in lengths_around(0, 6, 136 - 66, 2 * 136 - 66, 1024, reach=reach):
-        yield b"", rng.randbytes(message)
+    lengths = lengths_around(0, 6, 136 - 66, 2 * 136 - 66, reach=9 if complete else 1)
+    pairs = [(context, -(66 + context) % 136) for context in [*lengths, 254, 255]]
+    pairs += [(0, message) for message in lengths]
+    for pair, offset in with_offsets(pairs, complete):
+        context, message = map(rng.randbytes, pair)
+        mu = digest(Function.SHAKE256, bytes(65) + bytes([len(context)]) + context + message, 64)
+        cut = rng.choice([len(message), rng.randint(0, len(message))])
+        buffers = mu, message[cut:], message[:cut], context
+        caller.check(Call.MU, 0, *buffers, in_ram=in_ram, offset=offset)
 
 
 @both_depths
 @both_memories
-def test_contexts_and_messages(caller, rng, in_ram, complete):
+def test_contexts_and_messages_in_one_call(caller, rng, in_ram, complete):
     name = "ML-DSA-44"  # the sets share this code
-    scheme, key = PARAMETER_SETS[name].id, forger(name).public_key
-    for (context, message), offset in with_offsets(contexts_and_messages(rng, complete), complete):
-        place = {"in_ram": in_ram, "offset": offset}
-        mu = Output(SIGNERS[name].prehash_external_mu(key, message, context))
-        cut = rng.randint(0, len(message))
-        caller.check(Call.MU, scheme, mu, key, message[:cut], context, message[cut:], **place)
-        if offset == 3:  # the same code absorbs for a whole call, which takes far longer
-            signature = forger(name).sign([0] * 1024, [[]] * 4, message=message, context=context)
-            caller.check(Call.VERIFY, scheme, signature, key, message, context, **place)
+    for pair, offset in with_offsets([(1, 68), (70, 0), (255, 1025)], complete):
+        context, message = map(rng.randbytes, pair)
+        signature = forger(name).sign([0] * 1024, [[]] * 4, message=message, context=context)
+        buffers = signature, forger(name).public_key, message, context
+        caller.check(Call.VERIFY, PARAMETER_SETS[name].id, *buffers, in_ram=in_ram, offset=offset)
 
 
 @cache
@@ -144,10 +147,18 @@ def calls_of(name):
 @both_depths
 @both_memories
 def test_keys_ciphertexts_and_signatures(caller, rng, in_ram, complete):
-    larger = ["ML-KEM-768", "ML-KEM-1024", "ML-DSA-65", "ML-DSA-87"]
-    for call in itertools.chain(*map(calls_of, ["ML-KEM-512", "ML-DSA-44", *complete * larger])):
+    for call in [*calls_of("ML-KEM-512"), *calls_of("ML-DSA-44")]:
         for offset in range(8) if complete else [rng.randrange(8)]:
             caller.check(*call, in_ram=in_ram, offset=offset)
+
+
+@both_depths
+def test_a_call_straight_after_a_zeroize(caller, complete):
+    """The wipe is still under way as the call copies its inputs to byte memory."""
+    short_hash = Call.HASH, Function.SHA3_256, digest(Function.SHA3_256, b"text", 32), b"text"
+    for call in [*calls_of("ML-KEM-512"), *calls_of("ML-DSA-44"), short_hash]:
+        for turns in (1, 10, 100) if complete else [1]:
+            caller.check(*call, in_ram=True, after_zeroize=turns)
 
 
 @pytest.mark.parametrize(

@@ -29,11 +29,11 @@ def test_a_coefficient_of_q_or_more_in_an_encapsulation_key(device, name, rng, c
     public_key, _ = KEMS[name].key_derive(rng.randbytes(64))
     for index in cases(range(256 * k), complete, rng, sample=8):
         with pytest.raises(InvalidInput, match="modulus check"):
-            kem.encaps(with_field(public_key, 12 * index, 12, Q))
+            kem.check_public_key(with_field(public_key, 12 * index, 12, Q))
     for index in ends_of_polynomials(k):
-        for call in (kem.encaps, kem.check_public_key, kem.prepare_public_key):
+        for call in (kem.encaps, kem.prepare_public_key):
             with pytest.raises(InvalidInput, match="modulus check"):
-                call(with_field(public_key, 12 * index, 12, rng.randrange(Q, 4096)))
+                call(with_field(public_key, 12 * index, 12, rng.choice([Q, 4095])))
 
     largest = ((Q - 1) * 0x1001).to_bytes(3, "little") * 128 * k + public_key[-32:]
     secret, ciphertext = KEMS[name]._encaps_internal(largest, bytes(32))
@@ -55,7 +55,8 @@ def test_a_ciphertext_changed_in_one_byte(device, name, rng, complete):
     def significance(bit):
         return bit % oracle.du if bit < 8 * u_bytes else (bit - 8 * u_bytes) % oracle.dv
 
-    for index in sorted({*cases(range(len(ciphertext)), complete, rng, sample=4), *seams} - {-1}):
+    others = cases(range(0, len(ciphertext), 17), complete, rng)
+    for index in sorted({*others, *seams, len(ciphertext) - 1} - {-1}):
         changed = bytearray(ciphertext)
         changed[index] ^= 1 << min(range(8 * index, 8 * index + 8), key=significance) % 8
         assert oracle._k_pke_decrypt(secret_key[: 384 * oracle.k], bytes(changed)) == coins

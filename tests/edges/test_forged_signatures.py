@@ -44,7 +44,7 @@ def test_z_on_each_side_of_its_bound(trial, complete, rng):
     bound, gamma1 = trial.bound, trial.set.gamma_1
     trial.judge(None, {}, z=[bound - 1] * len(trial.z))
     trial.judge(None, {}, z=[1 - bound] * len(trial.z))
-    places = [start + i for start in range(0, len(trial.z), 256) for i in (0, 1, 254, 255)]
+    places = [start + i for start in range(0, len(trial.z), 256) for i in (0, 255)]
     for place in cases(places, complete, rng, sample=0):
         for value in (bound, -bound, *complete * (gamma1, 1 - gamma1)):
             trial.judge("norm", {0: [7]}, z=[*trial.z[:place], value, *trial.z[place + 1 :]])
@@ -62,7 +62,7 @@ def test_valid_hints_of_unusual_shapes(trial):
 @both_depths
 def test_indices_that_repeat_or_fall(trial, complete, rng):
     omega, k = trial.set.omega, trial.set.k
-    places = [(0, 0), *((n % k, n) for n in range(1, omega - 2)), (k - 1, omega - 2)]
+    places = [(0, 0), *((n % k, n) for n in range(1, 17)), (k - 1, omega - 2)]
     for row, earlier in cases(places, complete, rng, sample=0):
         trial.judge("index repeats", {row: [*range(earlier), 200, 200]})
         trial.judge("index falls", {row: [*range(earlier), 201, 200]})

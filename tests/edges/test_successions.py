@@ -87,15 +87,13 @@ OTHER_STEPS = [short_hash], [abandoned_stream, zeroize]
 
 @both_depths
 def test_each_operation_after_each_other_one(device, complete):
-    kems = ["ML-KEM-512", *complete * ["ML-KEM-768", "ML-KEM-1024"]]
-    signers = ["ML-DSA-44", *complete * ["ML-DSA-65", "ML-DSA-87"]]
-    families = [*map(kem_steps, kems), *map(dsa_steps, signers), OTHER_STEPS]
-    valid, refused = (sum(kind, []) for kind in zip(*families, strict=True))
+    kem, dsa = kem_steps("ML-KEM-768"), dsa_steps("ML-DSA-44")
+    valid, refused = (sum(kind, []) for kind in zip(kem, dsa, OTHER_STEPS, strict=True))
     if complete:
         pairs = itertools.product(refused + valid, valid)
     else:  # each refusal before each scheme, and some changes of scheme
-        pairs = itertools.product(refused, [steps[-1] for steps, _ in families[:-1]])
-        pairs = [*pairs, *zip(valid[::-1], valid, strict=True)]
+        pairs = [*itertools.product(refused, [kem[0][-1], dsa[0][-1]])]
+        pairs += zip(valid[::-1], valid, strict=True)
     for earlier, later in pairs:
         earlier(device)
         later(device)

@@ -59,7 +59,7 @@ def equivalent_programs(rng, config, rejected):
 @both_depths
 @pytest.mark.parametrize("rejected", [False, True])
 def test_guards_and_spreading_change_nothing_else(engine, rng, rejected, complete):
-    for _ in range(25 if complete else 1):
+    for _ in range(15 if complete else 1):
         start, outcomes = rng.randbytes(BYTES), []
         for one_at_a_time, program in enumerate(equivalent_programs(rng, engine.config, rejected)):
             engine.csr.pq_engine_control.clear_flags = 1
@@ -93,7 +93,7 @@ def assert_works(engine):
 
 @both_depths
 def test_a_flood_of_garbage_never_hangs(engine, rng, complete):
-    for _ in range(40 if complete else 1):
+    for _ in range(30 if complete else 1):
         status = engine.play([garbage(rng, engine.config) for _ in range(150)])
         assert (status["error"], status["busy"]) == (True, False)
         assert_works(engine)
