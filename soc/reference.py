@@ -211,10 +211,12 @@ def command_header(build: Build, kind: Kind) -> str:
 
 def port_page(build: Build, module: str, unit: wiring.Component) -> str:
     config = build.config
-    rows: list[tuple[object, ...]] = [("`clk`", "In", 1), ("`rst`", "In", 1)]
+    rows: list[tuple[object, ...]] = [("`clk`", "In", 1, ""), ("`rst`", "In", 1, "")]
     for path, member, _ in unit.signature.flatten(unit):
         name, width = "__".join(map(str, path)), Shape.cast(member.shape).width
-        rows.append((f"`{name}`", member.flow.name, width))
+        fields = member.shape if isinstance(member.shape, data.StructLayout) else ()
+        parts = ", ".join(_placed(str(part), field) for part, field in fields)
+        rows.append((f"`{name}`", member.flow.name, width, parts))
     constants = {
         "BANKS": BANKS,
         "lanes": config.lanes,
@@ -225,9 +227,9 @@ def port_page(build: Build, module: str, unit: wiring.Component) -> str:
         **{f"turns[{port}]": turn for port, turn in getattr(unit, "turns", {}).items()},
     }
     blocks = [
-        _text(inspect.getdoc(unit) or ""),
+        inspect.getdoc(unit) or "",
         _sizes(build),
-        _table("Port, Direction, Bits", rows),
+        _table("Port, Direction, Bits, Fields", rows),
         _text(
             """`rst` is synchronous and active high. A `payload` moves when `valid` and `ready` are
             both high. A word of polynomial memory is `lanes` coefficients, the first one lowest.

@@ -20,7 +20,7 @@ def test_the_soc_routes_on_an_ecp5_and_meets_its_clock(tmp_path):
     cells = json.loads((tmp_path / "synthesis/netlist.json").read_text())["modules"]["top"]["cells"]
 
     def count(kind, unit):
-        return sum(cell["type"] == kind and f".{unit}." in name for name, cell in cells.items())
+        return sum(cell["type"] == kind and f"{unit}." in name for name, cell in cells.items())
 
     assert count("MULT18X18D", "ntt0") >= build.config.butterflies
     assert count("MULT18X18D", "multiplier0") >= build.config.lanes
