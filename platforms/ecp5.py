@@ -60,13 +60,13 @@ def build_bitstream(
     run_stage(tools.yosys(), arguments, sources | {"synthesis.ys": script}, folder / "synthesis")
 
     progress("Placing and routing")
-    inputs = {"netlist.json": (folder / "synthesis/netlist.json").read_bytes(), "pins.lpf": pins}
+    inputs = {"netlist.json": (folder / "synthesis/netlist.json").read_text(), "pins.lpf": pins}
     arguments = [*_NEXTPNR_PART, "--json", "netlist.json", "--lpf", "pins.lpf"]
     arguments += ["--freq", str(CLOCK_MHZ), "--textcfg", "layout.config", "--report", REPORT]
     run_stage(nextpnr, arguments, inputs, folder / "layout")
 
     progress("Packing")
-    inputs = {"layout.config": (folder / "layout/layout.config").read_bytes()}
+    inputs = {"layout.config": (folder / "layout/layout.config").read_text()}
     run_stage(ecppack, ["--compress", "layout.config", BITSTREAM], inputs, folder / "packing")
     (folder / BITSTREAM).write_bytes((folder / "packing" / BITSTREAM).read_bytes())
     report = _summarize(json.loads((folder / "layout" / REPORT).read_text()))

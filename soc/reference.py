@@ -12,7 +12,7 @@ from amaranth.hdl import Shape
 from amaranth.lib import data, wiring
 
 from pqcore import ports
-from pqcore.commands import COMMAND, DEFINITIONS, FLAGS, REPEAT, Kind, Op
+from pqcore.commands import COMMAND, DEFINITIONS, FIRST_LONG_OP, FLAGS, PAGES, REPEAT, Kind, Op
 from pqcore.config import BANKS
 from pqcore.engine.registers import (
     BYTES_OFFSET,
@@ -69,6 +69,7 @@ def _memory_map(build: Build) -> Iterator[str]:
         (QUEUE_OFFSET, 4, "Write-only: bits 31:0 of a [command](commands.md), which queues it"),
         (QUEUE_OFFSET + 4, 4, "Write-only: bits 63:32 of the next command"),
         (QUEUE_OFFSET + 8, 4, "Write-only: the next command's REPEAT word"),
+        (QUEUE_OFFSET + 12, 4, "Write-only: bits 64 and up of the next command, if it has any"),
         (SLOTS_OFFSET, 4 * config.slots * config.n, slots),
     ]
     yield "## Memory map"
@@ -141,7 +142,7 @@ def _placed(name: str, field: data.Field) -> str:
 
 def _queueing() -> Iterator[str]:
     common = {
-        "op": "The command's code",
+        "op": f"The command's code. One from {FIRST_LONG_OP:#x} on takes the bits of `unit` too",
         "unit": "Which sponge, NTT or multiplier runs it; otherwise 0",
         "guarded": "Skip the command if `rejected` is set when its turn comes",
     }
@@ -152,9 +153,10 @@ def _queueing() -> Iterator[str]:
     }
     yield "## Queueing"
     yield _text(
-        """Store a REPEAT word if you want one, then the command's upper word, then its lower one,
-        at the addresses in [registers.md](registers.md). In C, `pq_cmd_<name>(unit, fields...)`
-        from `generated/pqcore_engine.h` stores a command, and takes its fields in the order below.
+        """Store a REPEAT word and bits 64 and up if the command needs them, then bits 63:32, and
+        last bits 31:0, at the addresses in [registers.md](registers.md). In C,
+        `pq_cmd_<name>(unit, fields...)` from `generated/pqcore_engine.h` stores a command, and
+        takes its fields in the order below.
         A command with an illegal code, field or address is dropped, and sets `error`."""
     )
     for title, layout, docs in (("Every command", COMMAND, common), ("REPEAT", REPEAT, repeat)):
@@ -169,10 +171,12 @@ def _queueing() -> Iterator[str]:
 def command_page(kind: Kind | None = None) -> str:
     """Of one kind of unit, or with None of the whole engine."""
     ops = _ops(kind)
+    pages = (f"of `{name}` is bit {COMMAND[page].offset}" for name, page in PAGES.items())
     blocks = [
         _text(
-            """A command is its code, with each field at the bits given and zeros elsewhere. `dst`,
+            f"""A command is its code, with each field at the bits given and zeros elsewhere. `dst`,
             `a` and `b` are slots of polynomial memory; `address` and `source` are in byte memory.
+            Where that is larger than 64 KB, bit 16 {", and bit 16 ".join(pages)}.
             The encoder works on r, which `combine` makes of a and b. A build has only the units
             and commands that its schemes need."""
         ),
@@ -197,8 +201,10 @@ def command_page(kind: Kind | None = None) -> str:
 
 def command_header(build: Build, kind: Kind) -> str:
     """C macros that encode the commands of one kind of unit."""
-    fields = _fields(_ops(kind))
-    values = {f"OP_{op.name}": op.value for op in _ops(kind)}
+    ops = [op for op in _ops(kind) if op in build.config.ops]
+    fields = _fields(ops)
+    fields |= {page: COMMAND[page] for name, page in PAGES.items() if name in fields}
+    values = {f"OP_{op.name}": op.value for op in ops}
     for name, field in fields.items():
         values |= {f"FIELD_{name}_OFFSET": field.offset, f"FIELD_{name}_SIZE": field.width}
     for name, enum in _enums(fields).items():
@@ -243,6 +249,7 @@ def port_page(build: Build, module: str, unit: wiring.Component) -> str:
         "row_write": ports.RowWriter,
         "byte_read": ports.ByteReader,
         "byte_write": ports.byte_writer,
+        "feed": ports.Feed,
         "wipe": ports.Wipe,
     }
     for prefix, contract in contracts.items():

@@ -8,7 +8,7 @@ import pythondata_cpu_picorv32
 from rtl import EXAMPLE, verilate
 from typer.testing import CliRunner
 
-from pqcore.engine.registers import unit_instances
+from pqcore.commands import Kind
 from pqcore.host import Error
 from pqcore.host.cli import app
 from pqcore.host.oracles import KEMS
@@ -116,10 +116,11 @@ def test_the_ntt_alone_transforms_as_its_header_and_page_say(tmp_path, rng):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", dict(unit_instances(BUILD.config).values()))
+@pytest.mark.parametrize("kind", Kind)
 def test_each_unit_has_the_ports_on_its_page(tmp_path, kind):
     module = f"pqcore_{kind.value}"
-    generate(tmp_path, "--unit", kind.value)
+    schemes = {Kind.SCHOOLBOOK: "saber", Kind.MATRIX: "frodokem"}.get(kind, "ml-kem")
+    generate(tmp_path, "--unit", kind.value, "--schemes", schemes)
     verilog = (tmp_path / f"{module}.v").read_text()
     ports = re.search(rf"module {module}\((.*?)\);", verilog, re.S)[1]
     documented = re.findall(r"\| `(\w+)` \| (?:In|Out) ", (tmp_path / "ports.md").read_text())
