@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 from pqcore.commands import Op
 from pqcore.link.frames import DEFAULT_BAUD
 from pqcore.requests import Flag
-from pqcore.schemes import DEFAULT_FAMILIES, PARAMETER_SETS, MlDsa, MlKem
+from pqcore.schemes import DEFAULT_FAMILIES, PARAMETER_SETS
 from pqcore.soc.profiles import DEFAULT_PROFILE
 
 from . import hashing
@@ -98,10 +98,10 @@ class Device:
         return self.last_timing.cycles
 
     def kem(self, name: str) -> Kem:
-        return Kem(self._client, self._find(name, MlKem, "key encapsulation"))
+        return Kem(self._client, self._find(name, "kem", "key encapsulation"))
 
     def signer(self, name: str) -> Signer:
-        return Signer(self._client, self._find(name, MlDsa, "signature"))
+        return Signer(self._client, self._find(name, "signature", "signature"))
 
     def hash(
         self,
@@ -167,7 +167,7 @@ class Device:
 
     def _find(self, name: str, kind: type[Parameters], purpose: str) -> Parameters:
         built = (PARAMETER_SETS[scheme] for scheme in self.info.schemes)
-        found = {p.name: p for p in built if isinstance(p, kind)}
+        found = {p.name: p for p in built if p.kind == kind}
         if name not in found:
             choices = ", ".join(found) or "none"
             raise InvalidInput(f"this build lacks the {purpose} scheme {name!r}; it has {choices}")
