@@ -31,9 +31,7 @@ class _Bus:
         self._link = link
 
     def read(self, address: int, length: int, burst: str = "incr") -> list[int]:
-        if burst == "fixed":
-            return [self._link.read_words(address, 1)[0] for _ in range(length)]
-        return self._link.read_words(address, length)
+        return self._link.read_words(address, length, fixed=burst == "fixed")
 
     def write(self, address: int, words: Sequence[int]) -> None:
         self._link.write_words(address, words)

@@ -50,7 +50,7 @@ class Device:
         progress: Callable[[str], object] | None = None,
         attach: bool = False,
     ) -> Self:
-        """Connects to "sim", a serial port or "tcp://host:port".
+        """Connects to "sim", a serial port, "tcp://host:port" or "udp://host".
 
         `profile` and `schemes` choose what "sim" builds, `progress` is told of each slow step, and
         `trace` names a waveform file. `timeout` is the seconds to wait for each reply. `attach`

@@ -37,6 +37,7 @@ from .transport import (
     Transport,
     starting_simulator,
 )
+from .udp import UdpTransport
 
 DEFAULT_TIMEOUT = 30.0
 
@@ -133,10 +134,11 @@ class Link:
                     return frame.payload
             raise self._timed_out("it holds no reply")
 
-    def read_words(self, address: int, count: int) -> list[int]:
-        """Reads 32-bit words at a byte address. Raw mode has no checksum."""
+    def read_words(self, address: int, count: int, *, fixed: bool = False) -> list[int]:
+        """Reads 32-bit words at a byte address; if `fixed`, all at that one. It has no checksum."""
         words: list[int] = []
-        for first, header, burst in _bursts(RawCommand.READ, address, count):
+        command = RawCommand.READ_FIXED if fixed else RawCommand.READ
+        for first, header, burst in _bursts(command, address, count):
             with self._session(Kind.CLOSED):
                 self._send(header)
                 while len(self._received) < burst.size:
@@ -295,7 +297,8 @@ def _bursts(
         raise InvalidInput(f"{count} words at {address:#x} are not aligned words on a 32-bit bus")
     for first in range(0, count, RAW_BURST_WORDS):
         words = min(count - first, RAW_BURST_WORDS)
-        header = RAW_HEADER.pack(command, words, address // 4 + first)
+        step = 0 if command is RawCommand.READ_FIXED else first
+        header = RAW_HEADER.pack(command, words, address // 4 + step)
         yield first, header, struct.Struct(f">{words}I")
 
 
@@ -309,7 +312,7 @@ def open_link(
     baud: int = DEFAULT_BAUD,
     progress: Callable[[str], object] | None = None,
 ) -> Link:
-    """Reaches `target`: "sim", a serial port, or "tcp://host:port".
+    """Reaches `target`: "sim", a serial port, "tcp://host:port" or "udp://host".
 
     For "sim", `profile` and `schemes` choose the build, `trace` names a waveform file (.fst or
     .vcd), and `progress` is told of each step that is not in the cache.
@@ -326,6 +329,8 @@ def open_link(
         raise InvalidInput("only the target 'sim' can write a waveform trace")
     elif target.startswith("tcp://"):
         transport = SocketTransport.connect(target, timeout)
+    elif target.startswith("udp://"):
+        transport = UdpTransport(target)
     else:
         transport = SerialTransport(target, baud)
     return Link(transport, timeout=timeout)

@@ -17,7 +17,7 @@ errors = Console(markup=False, highlight=False, soft_wrap=True, stderr=True)
 
 DEFAULT_SCHEMES = ",".join(DEFAULT_FAMILIES)
 
-Target = Annotated[str, typer.Option(help="'sim', a serial port, or tcp://host:port.")]
+Target = Annotated[str, typer.Option(help="'sim', a serial port, tcp://host:port or udp://host.")]
 Profile = Annotated[str, typer.Option(help=f"The size of the build: {' or '.join(PROFILES)}.")]
 Schemes = Annotated[str, typer.Option(help="The build's scheme families, between commas.")]
 

@@ -12,8 +12,7 @@ from typer.testing import CliRunner
 from pqcore.host import Device, InvalidInput
 from pqcore.host.cli.board import app
 from pqcore.host.errors import LinkError
-from pqcore.host.link import Link
-from pqcore.host.udp import UdpTransport
+from pqcore.host.link import open_link
 from pqcore.sim.simulator import Simulator
 from pqcore.soc.memory_map import RAM_BASE
 from pqcore.soc.network import DATAGRAM_BYTES, ETHERBONE_PORT, LINK_PORT
@@ -36,7 +35,7 @@ def network(simulator):
 
 
 def connect(network, timeout=30):
-    return Link(UdpTransport(f"udp://127.0.0.1:{network.port(LINK_PORT)}"), timeout=timeout)
+    return open_link(f"udp://127.0.0.1:{network.port(LINK_PORT)}", timeout=timeout)
 
 
 def test_a_device_works_over_udp(network, rng):
@@ -99,7 +98,7 @@ def test_the_board_ignores_another_address(network):
 @pytest.mark.parametrize("url", ["udp://", "udp://127.0.0.1:0", "udp://127.0.0.1:x", "udp://["])
 def test_a_malformed_target_is_refused(url):
     with pytest.raises(InvalidInput, match="not of the form"):
-        UdpTransport(url)
+        Device.open(url)
 
 
 @pytest.mark.parametrize(
