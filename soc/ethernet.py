@@ -6,7 +6,7 @@ from liteeth.common import eth_udp_user_description
 from litex.gen import LiteXModule
 from litex.gen.genlib.misc import WaitTimer
 from litex.soc.integration.soc import SoC
-from litex.soc.interconnect import stream
+from litex.soc.interconnect import stream, wishbone
 from migen import FSM, If, Mux, NextState, NextValue, Signal
 from migen.genlib.fifo import SyncFIFOBuffered
 
@@ -99,6 +99,23 @@ class NetworkPhy(LiteXModule):
         ]
 
 
+class BusRegister(LiteXModule):
+    """Repeats each access of `master` on `bus`, with a register on every wire between them."""
+
+    def __init__(self, master: wishbone.Interface) -> None:
+        self.bus = bus = wishbone.Interface.like(master)
+        self.comb += bus.cyc.eq(bus.stb)
+        self.sync += [
+            *(
+                getattr(bus, wire).eq(getattr(master, wire))
+                for wire in ("adr", "dat_w", "sel", "we")
+            ),
+            bus.stb.eq(master.cyc & master.stb & ~bus.ack & ~master.ack),
+            master.ack.eq(bus.stb & bus.ack),
+            master.dat_r.eq(bus.dat_r),
+        ]
+
+
 def add_ethernet(soc: SoC, phy: LiteXModule, link: NetworkPhy, address: IPv4Address) -> None:
     """Serves Etherbone and `link`, which is the SoC's own `phy`, at `address` on a LiteEth PHY."""
     soc.ethphy = phy
@@ -110,6 +127,9 @@ def add_ethernet(soc: SoC, phy: LiteXModule, link: NetworkPhy, address: IPv4Addr
         buffer_depth=ETHERBONE_BURST_WORDS,
         with_ip_broadcast=False,  # with it, LiteEth takes packets for any address as its own
     )
+    # Etherbone's address comes straight from an adder, too late in the cycle to cross the bus.
+    soc.etherbone_register = BusRegister(soc.bus.masters["etherbone"])
+    soc.bus.masters["etherbone"] = soc.etherbone_register.bus
     # LiteEth runs on the PHY's clock, and calls the SoC's `etherbone`.
     port = soc.ethcore_etherbone.udp.crossbar.get_port(LINK_PORT, cd="etherbone")
     soc.comb += [port.source.connect(link.received), link.sender.source.connect(port.sink)]
