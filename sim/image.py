@@ -138,7 +138,7 @@ def _firmware(
     def make(folder: Path) -> None:
         report("Compiling the firmware")
         words = firmware.compile_firmware(sdk, build.schemes, folder, application)
-        (folder / "sim_rom.init").write_text("".join(f"{word:08x}\n" for word in words))
+        firmware.write_rom(folder / "sim_rom.init", words)
         for memory in memories:
             shutil.copy(memory, folder)
 

@@ -1,10 +1,7 @@
 """`pqcore bitstream`, `load` and `doctor`."""
 
 import json
-import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -18,10 +15,8 @@ from pqcore.platforms.errors import FlowError
 from pqcore.platforms.load import load as load_bitstream
 from pqcore.soc.network import DEFAULT_ADDRESS, board_address
 from pqcore.soc.profiles import DEFAULT_PROFILE, Build
-from pqcore.soc.tools import BuildError
 
-from ..errors import Error
-from .common import DEFAULT_SCHEMES, Profile, Schemes, errors, families, output
+from .common import DEFAULT_SCHEMES, Profile, Schemes, errors, explained, families, output
 
 app = typer.Typer()
 
@@ -65,8 +60,7 @@ def bitstream(
         minutes, seconds = divmod(round(time.monotonic() - started), 60)
         errors.print(f"[{minutes:2}:{seconds:02}] {step}")
 
-    logging.basicConfig(level=logging.WARNING)  # before LiteX chooses to log everything
-    with _explained():
+    with explained():
         build = Build(profile, tuple(families(schemes)))
         address = None
         if with_etherbone:
@@ -108,7 +102,7 @@ def load(
     folder: Folder = None,
 ) -> None:
     """Program a connected Arty with the bitstream that was last built."""
-    with _explained():
+    with explained():
         build = Build(profile, tuple(families(schemes)))
         folder = folder or _default_folder(profile)
         if (report := folder / flow.REPORT).is_file():
@@ -131,7 +125,7 @@ def doctor(
     ] = False,
 ) -> None:
     """List the programs that simulation and bitstreams need, and how to get missing ones."""
-    with _explained():
+    with explained():
         if fetch:
             tools.require(tools.LOADER)
             tools.versions()
@@ -144,12 +138,3 @@ def doctor(
 
 def _default_folder(profile: str) -> Path:
     return Path("build", f"arty-{profile}")
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    """Turns the failures that a user can mend into the command's one-message errors."""
-    try:
-        yield
-    except (FlowError, BuildError, ValueError) as error:
-        raise Error(str(error)) from error

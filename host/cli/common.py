@@ -1,15 +1,21 @@
 """The options and output that commands share."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from pqcore.platforms.errors import FlowError
 from pqcore.schemes import DEFAULT_FAMILIES
 from pqcore.soc.profiles import PROFILES
+from pqcore.soc.tools import BuildError
 
 from ..device import Device
+from ..errors import Error
 
 # File names and reasons are printed as they are, on one line each.
 output = Console(markup=False, highlight=False, soft_wrap=True)
@@ -53,3 +59,13 @@ def progress_bar() -> Progress:
         transient=True,
         disable=not errors.is_terminal,
     )
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turns a build's failures that a user can mend into the command's one-message errors."""
+    logging.basicConfig(level=logging.WARNING)  # before LiteX chooses to log everything
+    try:
+        yield
+    except (FlowError, BuildError, ValueError) as error:
+        raise Error(str(error)) from error

@@ -1,22 +1,26 @@
 """The commands for a design or firmware of your own."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pqcore.commands import Kind
-from pqcore.platforms.errors import FlowError
 from pqcore.soc.memory_map import PQCORE_BASE
 from pqcore.soc.profiles import DEFAULT_PROFILE, Build
-from pqcore.soc.tools import BuildError
 
 from ..errors import Error
 from ..program import DEFAULT_SECONDS, Crashed, TimedOut, run_program
-from .common import DEFAULT_SCHEMES, Profile, Schemes, errors, families, output, report_step
+from .common import (
+    DEFAULT_SCHEMES,
+    Profile,
+    Schemes,
+    errors,
+    explained,
+    families,
+    output,
+    report_step,
+)
 
 app = typer.Typer()
 
@@ -51,7 +55,7 @@ def run(
     flags = [f"-I{folder.resolve()}" for folder in include or ()]
     flags += [f"-D{macro}" for macro in define or () if macro]
     try:
-        with _explained():
+        with explained():
             build = Build(profile, tuple(families(schemes)))
             status = run_program(
                 sources, build, flags=flags, seconds=timeout, trace=trace, progress=report_step
@@ -106,7 +110,7 @@ def generate(
 
     from pqcore.soc.standalone import write_core, write_unit
 
-    with _explained():
+    with explained():
         build = Build(profile, tuple(families(schemes)))
         report_step(f"Generating Verilog ({build})")
         if unit is None:
@@ -126,17 +130,8 @@ def ecp5(
     """Build a bitstream for a ULX3S with a Lattice ECP5-85F."""
     from pqcore.platforms.ecp5 import build_bitstream
 
-    with _explained():
+    with explained():
         report = build_bitstream(Build(profile, tuple(families(schemes))), folder, report_step)
     for resource, available in report["available"].items():
         output.print(f"{resource:8}{report[resource]:8,} of {available:,}")
     output.print(f"{report['fmax_mhz']} MHz for a clock of {report['clock_mhz']}\nWrote {folder}")
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    logging.basicConfig(level=logging.WARNING)  # before LiteX chooses to log everything
-    try:
-        yield
-    except (FlowError, BuildError, ValueError) as error:
-        raise Error(str(error)) from error
