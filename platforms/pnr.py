@@ -1,5 +1,6 @@
 """Place and route with nextpnr, and time the result."""
 
+import json
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -65,6 +66,7 @@ class Nextpnr:
         inputs = {
             "in.json": placed.to_json(extra=self._blanks(placed)),
             "floors.json": placement.hold_floors,
+            "blocked.json": json.dumps(self._regional_buffers()),
             "route.py": (resources.files(__package__) / "route_script.py").read_text(),
         }
         self._run(folder, inputs, "--run", "route.py", "-o", "fasm=out.fasm")
@@ -84,6 +86,12 @@ class Nextpnr:
         if chipdbs := self._tool.chipdb_folder:
             arguments += ["--chipdb", str(chipdbs / f"chipdb-{board.fabric}.bin")]
         run_stage(self._tool, arguments, inputs, folder)
+
+    def _regional_buffers(self) -> list[str]:
+        """Their inputs. nextpnr would pass a second clock through one without switching it on."""
+        tiles = self._fabric.tiles_of_type("HCLK_IOI3") if self._design.slow_clocks else []
+        labels = map(self._fabric.label, tiles)
+        return [f"{label}/HCLK_IOI_RCLK_BEFORE_DIV{n}" for label in labels for n in range(4)]
 
     def _blanks(self, placed: Netlist) -> list[Cell]:
         """Empty cells for the free LUTs, which set no bits but keep the router out of them.

@@ -2,6 +2,7 @@
 
 Reads `floors.json`, which `hold.py` describes, and lengthens the connections that are too quick.
 The FASM is written before that, so the switches that change are listed in `detours.json`.
+No net may use the wires in `blocked.json`.
 """
 
 import heapq
@@ -99,7 +100,14 @@ class Detours:
         return sum(self._ctx.getPipDelay(pip).minDelay() for pip in pips)
 
 
-def main(ctx: Any, strength: Any) -> None:
+def block(ctx: Any, wires: list[str], locked: Any) -> None:
+    """Keep every net off `wires`."""
+    for index, wire in enumerate(wires):
+        ctx.bindWire(wire, ctx.createNet(f"blocked {index}"), locked)
+
+
+def main(ctx: Any, strength: Any, locked: Any) -> None:
+    block(ctx, json.loads(Path("blocked.json").read_text()), locked)
     route(ctx)
     floors = json.loads(Path("floors.json").read_text())
     detours = Detours(ctx, floors["switch_boxes"], strength)
@@ -109,4 +117,4 @@ def main(ctx: Any, strength: Any) -> None:
 
 
 if __name__ == "__main__":
-    main(globals()["ctx"], globals()["STRENGTH_WEAK"])
+    main(globals()["ctx"], globals()["STRENGTH_WEAK"], globals()["STRENGTH_LOCKED"])

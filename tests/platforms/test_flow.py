@@ -173,6 +173,8 @@ def test_a_slow_clock_has_its_own_period(tmp_path):
     with pytest.raises(FlowError, match="one clock"):
         Flow(undeclared, tmp_path).build()
     steps = Flow(replace(undeclared, slow_clocks={"slow": 25}), tmp_path)
+    steps.build(seeds=[1])
+    assert "BUFRCLK" not in (tmp_path / "pqcore.fasm").read_text()
     layout, _ = steps.implement(steps.synthesize()[0], steps.fabric(), seed=1)
     slowest = layout.timing.endpoints[0]
     assert slowest.delay > 10
