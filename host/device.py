@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pqcore.commands import Op
 from pqcore.link.frames import DEFAULT_BAUD
@@ -18,7 +18,6 @@ from .errors import DeviceHeld, InvalidInput
 from .kem import Kem
 from .link import DEFAULT_TIMEOUT, Link, open_link
 from .messages import Message
-from .scheme import Parameters
 from .signer import Signer
 
 if TYPE_CHECKING:
@@ -165,7 +164,7 @@ class Device:
         """Within this block the engine stops before each command, and `visit` is given its text."""
         return self._client.carried_by(partial(self.debug.step_through, visit=visit))
 
-    def _find(self, name: str, kind: type[Parameters], purpose: str) -> Parameters:
+    def _find(self, name: str, kind: str, purpose: str) -> Any:
         built = (PARAMETER_SETS[scheme] for scheme in self.info.schemes)
         found = {p.name: p for p in built if p.kind == kind}
         if name not in found:
