@@ -19,10 +19,10 @@ MISSING = $(strip \
 	$(call unless,command -v riscv64-unknown-elf-gcc,gcc-riscv64-unknown-elf) \
 	$(call unless,g++ -E -include zlib.h -xc /dev/null,zlib1g-dev))
 
-.PHONY: help setup demo test bench bitstream load lint lock openssl system-packages
+.PHONY: help setup demo test test-long bench bitstream load lint lock openssl system-packages
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 setup: $(VENV)/installed ## Install the tools, and the Python packages into .venv
 
@@ -41,6 +41,9 @@ $(OPENSSL):
 
 test: setup ## Run the tests, on both profiles (ARGS= goes to pytest)
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+test-long: setup ## Run the exhaustive tests, the soak and the slow builds: hours of CPU
+	$(BIN)/pytest -n auto --dist worksteal -m slow $(ARGS)
 
 bench: setup ## Time every operation (PROFILE=, SCHEMES=, TARGET=, ARGS=)
 	@$(BIN)/pqcore bench --target '$(TARGET)' $(BUILD_OPTIONS) \

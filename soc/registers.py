@@ -6,7 +6,7 @@ The host reads this too, so it does not import LiteX.
 import hashlib
 from enum import EnumType
 
-from pqcore.commands import COMMAND, DEFINITIONS, REPEAT
+from pqcore.commands import COMMAND, COMMON_FIELDS, DEFINITIONS, REPEAT
 from pqcore.config import EngineConfig
 from pqcore.engine.registers import Field, Register, register_banks
 
@@ -90,12 +90,15 @@ def register_map(config: EngineConfig) -> dict[str, tuple[int, Register]]:
 
 def identity(build: Build) -> str:
     """The SoC's identifier: its build, and a digest of all that a debugger assumes about that."""
-    facts: list[object] = [build.config]
-    for name, (address, register) in register_map(build.config).items():
+    config, ops = build.config, sorted(build.config.ops)
+    facts: list[object] = [config.slots, config.n, config.memory_bytes]
+    facts += (ring.q for ring in config.rings)
+    for name, (address, register) in register_map(config).items():
         facts += name, address, register.access, [(f.name, f.width) for f in register.fields]
-    for name, field in (*COMMAND, *REPEAT):
+    facts += ((op.name, op.value, DEFINITIONS[op].fields) for op in ops)
+    used = dict.fromkeys(name for op in ops for name in COMMON_FIELDS + DEFINITIONS[op].fields)
+    for name, field in (*((name, COMMAND[name]) for name in used), *REPEAT):
         facts += name, field.offset, field.width
         if isinstance(field.shape, EnumType):
             facts += map(repr, field.shape)  # each name, with its value
-    facts += (definition.fields for definition in DEFINITIONS.values())
     return f"pqcore {build} {hashlib.sha256(repr(facts).encode()).hexdigest()[:8]}"
