@@ -180,6 +180,7 @@ pq_status pq_saber_decaps(const parameters *set, const void *unused, pq_address 
     pq_cmd_select(0, AT_SHARED, z, SEED_BYTES);
     derive_key(shared);
 
-    pq_status status = pq_finish(STATUS(OUT_OF_RANGE), PQ_SECRET_KEY_RANGE, HINT, AT_MATRIX);
+    pq_status status =
+        pq_finish(STATUS(OUT_OF_RANGE), PQ_SECRET_KEY_RANGE, MATRIX + k * (k + 1), AT_MATRIX);
     return pq_keep_if_ok(status, shared, SEED_BYTES);
 }
