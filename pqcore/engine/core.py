@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, ResetSignal, Signal, Value
+from amaranth.hdl import Cat, Module, Mux, ResetSignal, Signal, Value
 from amaranth.lib import data, fifo, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -23,6 +23,7 @@ from .units import Memories, connect_feeds, make_units, may_conflict
 from .wiper import Wiper
 
 INTAKE_DEPTH = 512  # more than any flow queues between waits, so firmware never stalls the bus
+LONGEST_WAIT = 2**15  # cycles, for room in the intake; a power of two below the bus's timeout
 
 
 class Engine(wiring.Component):
@@ -86,6 +87,11 @@ class Engine(wiring.Component):
         wiring.connect(m, repeater.o, decoder.i)
         connect_feeds(m, self.units)
         wiping = wiper.wipe.active
+        # A store that waited for a paused engine would keep the debugger off the bus, and one that
+        # outlasted the bus's timeout would vanish with no error.
+        waited = Signal(range(LONGEST_WAIT + 1))
+        m.d.sync += waited.eq(Mux(port.commands.valid & ~intake.w_rdy, waited + 1, 0))
+        dropping = pause | waited[-1]
         # Every round of turns starts afresh on waking, so that timing does not depend on history.
         restart = delayed(m, port.commands.valid & ~status.busy, name="restart", reset_less=False)
         m.d.comb += [
@@ -97,8 +103,7 @@ class Engine(wiring.Component):
             byte_memory.wiping.eq(local_copy(m, "wiping_bytes", wiping)),
             intake.w_data.eq(port.commands.payload),
             intake.w_en.eq(port.commands.valid),
-            # A store that waited for a paused engine would keep the debugger off the bus.
-            port.commands.ready.eq(intake.w_rdy | pause),
+            port.commands.ready.eq(intake.w_rdy | dropping),
             repeater.i.payload.eq(intake.r_data),
             repeater.i.valid.eq(intake.r_rdy),
             intake.r_en.eq(repeater.i.ready),
@@ -120,7 +125,7 @@ class Engine(wiring.Component):
             self.interrupt.eq(status.busy & ~busy),
             cycles.eq(cycles + 1),
         ]
-        lost = port.commands.valid & ~intake.w_rdy & pause
+        lost = port.commands.valid & ~intake.w_rdy & dropping
         _latch(m, status.error, refused | lost | control.zeroize, control.clear_errors)
         for index, name in enumerate(self.units):
             error = getattr(self.csr, name).status.error

@@ -52,7 +52,7 @@ ENGINE_BANK = (
         "State of the whole engine.",
         (
             Field("busy", 1, "A command is queued or running, or a wipe is under way."),
-            Field("error", 1, "A command was dropped: illegal, zeroized, or lost while paused."),
+            Field("error", 1, "A command was dropped: illegal, zeroized, or it found no room."),
             *(Field(name, 1, doc) for name, doc in FLAGS.items()),
             Field("holding", 1, "`pause` holds back the command in the `next_` registers."),
             Field("running", 1, "A unit or a wipe is at work on a command that was let through."),

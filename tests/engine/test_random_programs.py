@@ -146,3 +146,10 @@ def test_no_command_is_lost_when_the_intake_is_full(engine):
     ]
     assert not engine.play(program)["error"]
     assert engine.mem.read(FIRST_BYTE, 32) == hashlib.sha3_256(b"".join(words)).digest()
+
+
+def test_a_command_that_waits_too_long_for_the_intake_sets_error(engine):
+    size = engine.config.memory_bytes
+    slow = [encode(Op.ABSORB, function=Function.SHA3_512, length=size)] * (500_000 // size)
+    assert engine.play([*slow, encode(Op.WIPE), *[encode(Op.MARK)] * 600])["error"]
+    assert_works(engine)
