@@ -325,7 +325,7 @@ DEFINITIONS = {
         None,
         "dst a address length",
         "After all earlier commands, zero slots `dst` to `a`, `length` bytes, and all that the "
-        "units hold.",
+        "units hold. It is never skipped, even if guarded.",
     ),
     Op.CONVOLVE: _define(
         Kind.SCHOOLBOOK,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth.hdl import Module, Mux, Signal, Value, signed
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import Out
 
 from ..arithmetic.modular import choose, delayed
@@ -128,7 +128,7 @@ class Decoder(wiring.Component):
                 m.d.comb += fields[lane][0].eq(splitter.fields[lane][0] | ones[lane])
         return m
 
-    def _scale(self, m: Module, command: Any, fields: data.View, valid: Value) -> Any:
+    def _scale(self, m: Module, command: Any, fields: Any, valid: Value) -> Any:
         """The coefficients, which come with `valid`."""
         rings = self.config.rings
         binary = [ring for ring in rings if ring.binary]
@@ -144,7 +144,7 @@ class Decoder(wiring.Component):
             parts.append(shifter)
         for part in parts:
             m.d.comb += [part.command.eq(command), part.fields.eq(fields)]
-        return choose(shifts, [part.coefficients for part in parts])
+        return choose(shifts, [part.coefficients.as_value() for part in parts])
 
     def _fetch(self, m: Module, fetcher: ByteFetcher, unpacking: Value) -> tuple[Any, Value, Value]:
         """Takes commands and starts their reads.

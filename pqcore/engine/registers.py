@@ -11,9 +11,7 @@ from ..config import EngineConfig
 
 # Byte offsets in the engine's Wishbone window.
 BYTES_OFFSET = 0x00_0000  # byte memory
-QUEUE_OFFSET = (
-    0x10_0000  # a command's lower word; upper word +4, REPEAT +8, extension +12
-)
+QUEUE_OFFSET = 0x10_0000  # a command's lower word; upper word +4, REPEAT +8, extension +12
 SLOTS_OFFSET = 0x20_0000  # polynomial memory, one coefficient in each 32-bit word
 WINDOW_BYTES = 0x40_0000
 

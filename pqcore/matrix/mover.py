@@ -124,7 +124,8 @@ class Mover(wiring.Component):
                 ]
 
     def _gather(self, m: Module, o: Any, spot: Value, reading: Value, past_end: Value) -> None:
-        block = [list(row) for row in self.block]
+        shape = self.geometry
+        block = [[self.block[r][c] for c in range(shape.width)] for r in range(shape.height)]
         spot = delayed(m, spot, BLOCK_LATENCY, name="spot")
         padding = delayed(m, past_end, BLOCK_LATENCY, name="padding")
         m.d.sync += o.valid.eq(delayed(m, reading, BLOCK_LATENCY, name="reading", reset_less=False))

@@ -13,6 +13,7 @@ from amaranth.lib import data
 from ..arithmetic.barrett import BarrettReducer
 from ..arithmetic.modular import centred, choose, delayed, multiply_add
 from ..arithmetic.montgomery import bound_after_digit, digit_factor, drop_digit
+from ..boundaries import local_copy
 from ..config import EngineConfig
 from ..rings import Ring
 from .plan import Exchange, final_factor, index_at, twiddle
@@ -79,8 +80,12 @@ def butterflies(
             (twiddle_at(ring, inverse, time * config.lanes + lane) or 0) << 2 * DIGIT, ring.q
         )
 
-    factor = choose(timer.o.ring, [digit_factor(ring.q, DIGIT) for ring in config.ntt_rings])
-    factor = delayed(m, factor, name="factor")
+    factors = [digit_factor(ring.q, DIGIT) for ring in config.ntt_rings]
+    factor = choose(timer.o.ring, factors)
+    if len(set(factors)) > 1:
+        factor = delayed(m, factor, name="factor")
+    else:  # Yosys would see through a constant, and then leave the DSP's adder unused
+        factor = local_copy(m, "factor", factor).as_signed()
     skips = [
         twiddle_at(r, inverse, 0) is None for r in config.ntt_rings for inverse in (False, True)
     ]
