@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pqcore.commands import Kind
 from pqcore.soc.profiles import Build
 
 from .boards import ARTY_100T, BOARDS
@@ -11,16 +12,30 @@ from .floorplan import Column, Region
 # take the right. The same bits of all eight banks lie together, as they share multiplexers.
 _UPWARDS = range(207, 0, -1)
 _BANKS = r"polynomials\.bank\d_lane([{}])@RAMB18E1(.*)"
-_COLUMNS_100T = (
+_CPU = (
     Column("RAMB18E1", 19, range(60, 208), ["^rom@", "^VexRiscv", "^sram@"]),
     Column("DSP48E1", 28, range(108, 208), ["^VexRiscv"]),
+)
+_AROUND_THE_NTT = (
     Column("DSP48E1", 88, _UPWARDS, [r"\.ntt0\."]),
     Column("RAMB18E1", 94, _UPWARDS, [_BANKS.format("01"), r"\.byte_memory\.", r"\.intake\."]),
     Column("RAMB18E1", 108, _UPWARDS, [_BANKS.format("23")]),
     Column("DSP48E1", 119, _UPWARDS, [r"\.multiplier(\d)\D+(\d)", r"\.(..)coder\.\D+(\d)"]),
     Column("RAMB18E1", 128, range(208), [r"\.scoreboard\."]),
 )
-_REGIONS_100T = (
+# The matrix unit takes one end, where each lane lies beside those of the other feeds that it is
+# chained to, and FrodoKEM's large byte memory the other.
+_LANES = r"\.feed\d\.sum([{}])_(\d)"
+_AROUND_THE_MATRIX = (
+    Column("DSP48E1", 88, _UPWARDS, [_LANES.format("0-3")]),
+    Column("DSP48E1", 119, _UPWARDS, [_LANES.format("4-7")]),
+    Column("RAMB18E1", 94, range(187, 104, -1), [_BANKS.format("0-3")]),
+    Column("RAMB18E1", 94, range(104, 0, -1), [r"\.byte_memory\.even"]),
+    Column("RAMB18E1", 108, range(171, 104, -1), [r"\.matrix\.", r"\.intake\."]),
+    Column("RAMB18E1", 108, range(104, 0, -1), [r"\.byte_memory\.odd@RAMB18E1(?:\.1?\d)?$"]),
+    Column("RAMB18E1", 128, range(208), [r"\.odd@RAMB18E1\.[23]\d", r"\.scoreboard\."]),
+)
+_REGIONS = (
     Region("^VexRiscv", (10, 53, 33, 156)),
     Region(r"\.sponge0\.(core|gatherer)", (51, 56, 84, 152)),
     Region(r"\.sponge1\.(core|gatherer)", (10, 1, 69, 52)),
@@ -34,4 +49,7 @@ class Plan(NamedTuple):
 
 
 def plan(build: Build) -> Plan:
-    return Plan(_COLUMNS_100T, _REGIONS_100T) if BOARDS[build.profile] is ARTY_100T else Plan()
+    if BOARDS[build.profile] is not ARTY_100T:
+        return Plan()
+    engine = _AROUND_THE_MATRIX if build.config.count(Kind.MATRIX) else _AROUND_THE_NTT
+    return Plan(_CPU + engine, _REGIONS)
