@@ -37,6 +37,7 @@ _EXCEPTIONS: dict[Status, type[Error]] = {
     Status.MODULUS_CHECK: InvalidInput,
     Status.HASH_CHECK: InvalidInput,
     Status.SECRET_KEY_RANGE: InvalidInput,
+    Status.PUBLIC_KEY_RANGE: InvalidInput,
     Status.BAD_ARGUMENT: InvalidInput,
     Status.STALE_HANDLE: InvalidInput,
 }

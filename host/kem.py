@@ -9,7 +9,7 @@ from .scheme import Scheme
 
 
 class Kem(Scheme[KemSet]):
-    """One parameter set of ML-KEM (FIPS 203), Saber or FrodoKEM. `Device.kem` makes it."""
+    """One parameter set of ML-KEM (FIPS 203) or another KEM. `Device.kem` makes it."""
 
     _KEYGEN = Operation.KEM_KEYGEN
     _PREPARE_PUBLIC = Operation.KEM_PREPARE_PUBLIC

@@ -3,7 +3,7 @@
 from typing import ClassVar, Generic, TypeVar
 
 from pqcore.requests import Operation, Request
-from pqcore.schemes import DEFAULT_FAMILIES, ParameterSet
+from pqcore.schemes import MlDsa, MlKem, ParameterSet
 
 from .client import Client, Random, with_randomness
 from .errors import InvalidInput
@@ -39,7 +39,7 @@ class Scheme(Generic[Parameters]):
         return self._prepare(self._PREPARE_SECRET, key, self.parameters.secret_key_bytes)
 
     def _require_standard(self, feature: str) -> None:
-        if self.parameters.family not in DEFAULT_FAMILIES:
+        if not isinstance(self.parameters, MlKem | MlDsa):
             raise InvalidInput(f"{self.parameters.name} has no {feature}")
 
     def _prepare(self, operation: Operation, key: bytes, size: int) -> PreparedKey:

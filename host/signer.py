@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import chain
 
 from pqcore.requests import Operation, Request
-from pqcore.schemes import MessageFormat, MlDsa
+from pqcore.schemes import MessageFormat, SignatureSet
 
 from .client import Random, with_randomness
 from .errors import InvalidInput
@@ -18,11 +18,12 @@ _BEGIN = {
 }
 
 
-class Signer(Scheme[MlDsa]):
-    """One parameter set of ML-DSA (FIPS 204). `Device.signer` makes it.
+class Signer(Scheme[SignatureSet]):
+    """One parameter set of ML-DSA (FIPS 204), Dilithium or qTESLA. `Device.signer` makes it.
 
     A message is bytes, a binary file or an iterable of bytes, of any length. Signing is hedged with
     `coins` (rnd) unless `deterministic`. Verifying returns None or raises InvalidSignature.
+    Only ML-DSA has a context or a pre-hash, and Dilithium takes no coins.
     """
 
     _KEYGEN = Operation.DSA_KEYGEN
@@ -95,6 +96,8 @@ class Signer(Scheme[MlDsa]):
     def _run_external(
         self, request: Request, message: Message, context: bytes, prehash: str | None
     ) -> bytes:
+        if (context or prehash is not None) and self.parameters.family != "ml-dsa":
+            raise InvalidInput(f"{self.parameters.name} has no context or pre-hash")
         if prehash is not None:
             request = replace(request, format=MessageFormat.PREHASH)
             message = pre_hash(prehash, message)

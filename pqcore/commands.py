@@ -22,6 +22,9 @@ class Kind(enum.Enum):
     BYTES = "bytes"
     SCHOOLBOOK = "schoolbook"
     MATRIX = "matrix"
+    SIEVE = "sieve"
+    REORDER = "reorder"
+    SPARSE = "sparse"
 
 
 class Function(enum.IntEnum, shape=3):
@@ -71,6 +74,15 @@ class Origin(enum.IntEnum, shape=2):
     TRIVIUM = 1  # Trivium's keystream, with those 16 bytes, i and two zeros as its key and IV
     SLOTS = 2  # the slots from `a` on, row after row
     MASKED_SLOTS = 3  # SLOTS minus SHAKE
+
+
+class Rule(enum.IntEnum, shape=2):
+    """What the sieve makes of its bytes."""
+
+    UNIFORM = 0  # two bytes, if below a multiple of a small q; or four, cut to q's bits, if below q
+    CENTRED = 1  # three bytes, cut to `bits`, less B = 2^(bits - 1) - 1, unless that is B + 1
+    GAUSSIAN = 2  # qTESLA's secret distribution, from 8 or 16 bytes
+    SHORT = 3  # one signed byte
 
 
 class Spread(enum.IntEnum, shape=2):
@@ -125,10 +137,19 @@ class Op(enum.IntEnum, shape=7):
     MATRIX_STORE = 0x3F
     MATRIX_DOT = 0x5F
     MATRIX_SUM = 0x7F
+    UNPACK_SIGNED = 0x3C
+    PACK_CENTRED = 0x5E
+    CHECK_MARGIN = 0x7E
+    REVERSE = 0x5C
+    VOTE = 0x7C
+    SIEVE = 0x20
+    SPARSE_CHOOSE = 0x40
+    SPARSE_MULTIPLY = 0x60
 
 
 FIRST_LONG_OP = 0x1C
 SEED_BYTES = 16  # that an `Origin` expands
+CHOICE_BYTES = 336  # that SPARSE_CHOOSE reads: two blocks, which fail less often than 2^-300
 
 # Fields overlap; each command uses a set that does not.
 COMMAND = data.FlexibleLayout(
@@ -166,6 +187,13 @@ COMMAND = data.FlexibleLayout(
         "columns": data.Field(11, 48),
         "transposed": data.Field(1, 59),
         "origin": data.Field(Origin, 59),
+        "margin": data.Field(16, 32),
+        "span": data.Field(6, 16),
+        "rule": data.Field(Rule, 22),
+        "bits": data.Field(5, 24),
+        "anew": data.Field(1, 29),
+        "block": data.Field(1, 30),
+        "size": data.Field(14, 48),
         "ring": data.Field(2, 62),
         "address_page": data.Field(1, 64),
         "source_page": data.Field(1, 65),
@@ -188,7 +216,7 @@ FLAGS = {
     "bad_hints": "A hint encoding was malformed.",
     "differs": "A public comparison found a difference.",
     "rejected": "A norm check failed or there were too many hints. Guarded commands are skipped.",
-    "marked": "The encoder has reached a MARK.",
+    "marked": "The encoder has reached a MARK, or the sieve has filled its slots.",
 }
 
 
@@ -228,7 +256,9 @@ DEFINITIONS = {
         "sample a polynomial from the output, whose rest is dropped. For CHALLENGE, `nonce` is "
         "tau (1 to 64) and `count` is 0.",
     ),
-    Op.NTT: _define(Kind.TRANSFORM, "ring dst a", "dst = NTT(a)."),
+    Op.NTT: _define(
+        Kind.TRANSFORM, "ring dst a", "dst = NTT(a). A polynomial of a long ring fills several slots."
+    ),
     Op.INVERSE_NTT: _define(Kind.TRANSFORM, "ring dst a", "dst = NTT^-1(a), scaling included."),
     Op.DOT: _define(
         Kind.MULTIPLIER,
@@ -257,7 +287,7 @@ DEFINITIONS = {
         "verification needs it.",
     ),
     Op.DECOMPRESS: _define(
-        Kind.DECODER, "ring dst address width", "dst = Decompress_width(x), for `width` up to 11."
+        Kind.DECODER, "ring dst address width", "dst = Decompress_width(x), for `width` up to 11 in ML-KEM's ring and 8 in NewHope's."
     ),
     Op.UNPACK_HINTS: _define(
         Kind.DECODER,
@@ -271,7 +301,7 @@ DEFINITIONS = {
     Op.COMPRESS: _define(
         Kind.ENCODER,
         "ring a b combine address width",
-        "Write Compress_width(r), for `width` up to 11.",
+        "Write Compress_width(r), for `width` as in DECOMPRESS.",
     ),
     Op.PACK_HIGH: _define(
         Kind.ENCODER,
@@ -391,6 +421,45 @@ DEFINITIONS = {
         "M = W^T X, where the slots from a on hold W, of `rows` rows and 8 columns. Otherwise as "
         "MATRIX_DOT, but X cannot come from slots.",
     ),
+    Op.UNPACK_SIGNED: _define(
+        Kind.DECODER, "ring dst address width", "dst = x mod q for each two's complement field x."
+    ),
+    Op.PACK_CENTRED: _define(
+        Kind.ENCODER,
+        "ring a b combine address width log_bias",
+        "Write the low `width` bits of (r mod+- q) / 2^`log_bias`, rounded with halves down.",
+    ),
+    Op.CHECK_MARGIN: _define(
+        Kind.ENCODER,
+        "ring a b combine margin log_bias",
+        "Set `rejected` if adding up to `margin` to any r, or taking it away, could carry r mod+- q "
+        "past q / 2 or change how PACK_CENTRED rounds it.",
+    ),
+    Op.REVERSE: _define(
+        Kind.REORDER,
+        "ring dst a",
+        "dst = the whole polynomial a, with the bits of each coefficient's index reversed.",
+    ),
+    Op.VOTE: _define(
+        Kind.REORDER,
+        "ring dst a",
+        "Slot dst = 1 where the coefficients at that place in each slot of the polynomial a are on "
+        "average within q / 4 of q / 2, and otherwise 0 (NewHope's Decode).",
+    ),
+    Op.SIEVE: _define(
+        Kind.SIEVE,
+        "ring dst span address size rule bits anew block",
+        "Append what `rule` accepts of `size` bytes to a run of coefficients, which begins with "
+        "`anew`, in `span` slots from dst. With `block`, stop at the next multiple of 64. The slots "
+        "are defined once they are full, which sets `marked`. If the largest coefficients of a "
+        "GAUSSIAN or SHORT run then add up to more than qTESLA allows, it sets `rejected`.",
+    ),
+    Op.SPARSE_CHOOSE: _define(
+        Kind.SPARSE,
+        "ring address",
+        "Take the unit's polynomial c from 336 bytes, as qTESLA's Enc does.",
+    ),
+    Op.SPARSE_MULTIPLY: _define(Kind.SPARSE, "ring dst a", "dst = c times the whole polynomial a."),
 }
 
 
@@ -437,7 +506,7 @@ def encode(op: Op, **fields: int) -> int:
 def op_of(command: int) -> Op:
     """Raises ValueError if the command has no legal operation."""
     fields = COMMAND.from_bits(command)
-    return Op(fields.op if fields.op < FIRST_LONG_OP else fields.long_op)
+    return Op(fields.op if 0 < fields.op < FIRST_LONG_OP else fields.long_op)
 
 
 def disassemble(command: int) -> str:

@@ -6,11 +6,15 @@ from functools import cached_property
 from amaranth.lib import data
 
 from .commands import COMMAND, DEFINITIONS, SHORT_COMMAND, Kind, Op
-from .repertoire import suits
-from .rings import Ring
+from .repertoire import TASK_OPS, suits
+from .rings import DSA_RING, STANDARD_RINGS, Ring
 
 BANKS = 8  # of polynomial memory; also the words in a row, and the most ports each way
 MAX_INSTANCES = 4  # of one kind of unit: the command's `unit` field has two bits
+SLOT_COEFFICIENTS = 256  # a longer polynomial fills several slots
+LONGEST_POLYNOMIAL = 2048
+TUNED_BITS = 14  # the tuned multipliers take any prime this short, and ML-DSA's
+KECCAK_FOLDS = (1, 2, 4, 8, 16, 32)
 MATRIX_ROWS = 8
 MATRIX_LANES = (1, 2, 4, 8, 16, 32, 64, 96, 128)
 FEED_LANES = 32  # that one sponge keeps busy: four entries a cycle, for each of the matrix's rows
@@ -21,7 +25,7 @@ class EngineConfig:
     """Which rings an engine knows, and how wide it is. It has only the units that they need."""
 
     rings: tuple[Ring, ...]  # a command's `ring` field indexes this
-    butterflies: int  # in each NTT unit, spread evenly over its log2(n) layers
+    butterflies: int  # in each NTT unit, over the layers of one slot; a longer ring adds layers
     sponges: int = 1
     transforms: int = 1  # NTT units
     multipliers: int = 1  # multiply-accumulate units
@@ -29,13 +33,22 @@ class EngineConfig:
     matrix_lanes: int = 32  # likewise
     matrix_columns: int = 1344  # the most that the matrix unit holds
     trivium: bool = False  # whether the matrix unit can expand with Trivium too
+    sparse_lanes: int = 16  # terms that the sparse multiplier adds in a cycle
+    keccak_fold: int = 1  # cycles for each round
+    task: str | None = None  # "keygen", "sign" or "verify": keep only what ML-DSA needs for that
     slots: int = 128  # polynomials in polynomial memory
     memory_bytes: int = 16384
     workspace_bytes: int = 3072  # the start of byte memory, which the firmware keeps for itself
 
     def __post_init__(self) -> None:
-        if len({ring.n for ring in self.rings}) != 1:
-            raise ValueError("an engine needs at least one ring, and all of one length")
+        if not self.rings or len({min(ring.n, SLOT_COEFFICIENTS) for ring in self.rings}) != 1:
+            raise ValueError("an engine needs at least one ring, and all of one slot's length")
+        if self.transform_n > LONGEST_POLYNOMIAL or self.coefficient_bits > 31:
+            raise ValueError(f"a ring may have {LONGEST_POLYNOMIAL} coefficients of 31 bits at most")
+        if self.other_primes and any(r in STANDARD_RINGS or not r.has_ntt for r in self.rings):
+            raise ValueError("NewHope and qTESLA each need an engine of their own")
+        if self.task is not None and (self.task not in TASK_OPS or self.rings != (DSA_RING,)):
+            raise ValueError(f"a task is one of {', '.join(TASK_OPS)}, for ML-DSA or Dilithium alone")
         allowed = [self.log_n << shift for shift in range(3)]
         if self.butterflies not in allowed:
             raise ValueError(f"butterflies must be one of {allowed}, not {self.butterflies}")
@@ -53,8 +66,13 @@ class EngineConfig:
             raise ValueError(
                 f"schoolbook_lanes must be one of {allowed}, not {self.schoolbook_lanes}"
             )
-        if self.matrix_lanes not in MATRIX_LANES:
-            raise ValueError(f"matrix_lanes must be one of {MATRIX_LANES}, not {self.matrix_lanes}")
+        for name, choices in (
+            ("matrix_lanes", MATRIX_LANES),
+            ("keccak_fold", KECCAK_FOLDS),
+            ("sparse_lanes", tuple(lanes for lanes in (2, 4, 8, 16) if lanes >= self.lanes)),
+        ):
+            if getattr(self, name) not in choices:
+                raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)}")
         if self.feeds and self.matrix_lanes > FEED_LANES * self.sponges and not self.trivium:
             raise ValueError(
                 f"{self.matrix_lanes} matrix lanes need {self.matrix_lanes // FEED_LANES} sponges"
@@ -63,7 +81,8 @@ class EngineConfig:
     @cached_property
     def ops(self) -> frozenset[Op]:
         """The commands that this engine has."""
-        return frozenset(op for op in Op if any(suits(op, ring) for ring in self.rings))
+        wanted = TASK_OPS[self.task] if self.task else Op
+        return frozenset(op for op in wanted if any(suits(op, ring) for ring in self.rings))
 
     @cached_property
     def command(self) -> data.FlexibleLayout:
@@ -86,6 +105,15 @@ class EngineConfig:
         return tuple(ring for ring in self.rings if ring.has_ntt)
 
     @property
+    def other_primes(self) -> bool:
+        """Whether its NTT is for rings other than those of ML-KEM and ML-DSA."""
+        return any(ring not in STANDARD_RINGS for ring in self.ntt_rings)
+
+    @property
+    def general_multipliers(self) -> bool:
+        return any(r not in STANDARD_RINGS and r.bits > TUNED_BITS for r in self.ntt_rings)
+
+    @property
     def feeds(self) -> int:
         """The sponges that expand rows for the matrix unit."""
         return min(-(-self.matrix_lanes // FEED_LANES), self.sponges) * self.count(Kind.MATRIX)
@@ -98,7 +126,24 @@ class EngineConfig:
 
     @property
     def n(self) -> int:
-        return self.rings[0].n
+        """Coefficients in a slot."""
+        return min(self.rings[0].n, SLOT_COEFFICIENTS)
+
+    def slots_in(self, ring: Ring) -> int:
+        return ring.n // self.n
+
+    @property
+    def transform_n(self) -> int:
+        """The length of the NTT's pipeline. A shorter ring leaves some of it empty."""
+        return max(ring.n for ring in self.rings)
+
+    @property
+    def transform_layers(self) -> int:
+        return self.transform_n.bit_length() - 1
+
+    @property
+    def transform_words(self) -> int:
+        return self.transform_n // self.lanes
 
     @property
     def log_n(self) -> int:
@@ -117,6 +162,12 @@ class EngineConfig:
     def word(self) -> data.ArrayLayout:
         """Word w of a polynomial holds coefficients w * lanes and up, each in [0, q)."""
         return data.ArrayLayout(self.coefficient_bits, self.lanes)
+
+    @property
+    def fields(self) -> data.ArrayLayout:
+        """What the decoder makes a word from. NewHope's noise takes more bits than it gives."""
+        noise_bits = 16 if self.other_primes and Op.UNPACK_BINOMIAL in self.ops else 0
+        return data.ArrayLayout(max(self.coefficient_bits, noise_bits), self.lanes)
 
     @property
     def words_per_slot(self) -> int:

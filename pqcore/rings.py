@@ -56,3 +56,12 @@ KEM_RING = Ring(name="kem", q=3329, n=256, zeta=17, layers=7)
 DSA_RING = Ring(name="dsa", q=8380417, n=256, zeta=1753, layers=8)
 SABER_RING = Ring(name="saber", q=1 << 13, n=256)
 FRODO_RING = Ring(name="frodo", q=1 << 16, n=256)  # its slots only hold pieces of matrices
+NEWHOPE_RINGS = (
+    Ring(name="newhope512", q=12289, n=512, zeta=10968, layers=9),
+    Ring(name="newhope1024", q=12289, n=1024, zeta=7, layers=10),
+)
+QTESLA_RINGS = (
+    Ring(name="qtesla_i", q=343576577, n=1024, zeta=249751876, layers=10),
+    Ring(name="qtesla_iii", q=856145921, n=2048, zeta=89095543, layers=11),
+)
+STANDARD_RINGS = (KEM_RING, DSA_RING)  # for which the samplers and the codec are tuned

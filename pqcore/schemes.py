@@ -1,20 +1,21 @@
 """Parameter sets of the schemes. The firmware's tables are generated from these."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import IntEnum
+from itertools import product
 from typing import ClassVar
 
-from .rings import DSA_RING, FRODO_RING, KEM_RING, SABER_RING, Ring
+from .rings import DSA_RING, FRODO_RING, KEM_RING, NEWHOPE_RINGS, QTESLA_RINGS, SABER_RING, Ring
 
 
 @dataclass(frozen=True, kw_only=True)
 class MlKem:
-    """FIPS 203, Tables 2 and 3."""
+    """FIPS 203, Tables 2 and 3; or with `round3`, Kyber as in round 3 of NIST's process."""
 
     kind: ClassVar[str] = "kem"
-    family: ClassVar[str] = "ml-kem"
+    flow: ClassVar[str] = "kem"  # the firmware that runs it, whose files have this prefix
     ring: ClassVar[Ring] = KEM_RING
-    seed_draws: ClassVar[tuple[int, ...]] = (64,)  # the reference code's calls of randombytes()
     seed_bytes: ClassVar[int] = 64
     coins_bytes: ClassVar[int] = 32
     shared_secret_bytes: ClassVar[int] = 32
@@ -25,6 +26,16 @@ class MlKem:
     eta1: int
     du: int
     dv: int
+    round3: bool = False
+
+    @property
+    def family(self) -> str:
+        return "kyber" if self.round3 else "ml-kem"
+
+    @property
+    def seed_draws(self) -> tuple[int, ...]:
+        """The reference code's calls of randombytes()."""
+        return (32, 32) if self.round3 else (64,)
 
     @property
     def public_key_bytes(self) -> int:
@@ -41,13 +52,12 @@ class MlKem:
 
 @dataclass(frozen=True, kw_only=True)
 class MlDsa:
-    """FIPS 204, Tables 1 and 2."""
+    """FIPS 204, Tables 1 and 2; or with `round3`, Dilithium 3.1, which signs deterministically."""
 
     kind: ClassVar[str] = "signature"
-    family: ClassVar[str] = "ml-dsa"
+    flow: ClassVar[str] = "dsa"
     ring: ClassVar[Ring] = DSA_RING
     seed_bytes: ClassVar[int] = 32
-    coins_bytes: ClassVar[int] = 32
 
     id: int
     name: str
@@ -59,6 +69,15 @@ class MlDsa:
     gamma2_divisor: int  # gamma2 = (q - 1) / gamma2_divisor
     omega: int
     commitment_bytes: int  # lambda / 4
+    round3: bool = False
+
+    @property
+    def family(self) -> str:
+        return "dilithium" if self.round3 else "ml-dsa"
+
+    @property
+    def coins_bytes(self) -> int:
+        return 0 if self.round3 else 32
 
     @property
     def beta(self) -> int:
@@ -82,7 +101,7 @@ class MlDsa:
 
     @property
     def secret_key_bytes(self) -> int:
-        return 128 + 32 * ((self.k + self.l) * self.eta_width + 13 * self.k)
+        return (96 if self.round3 else 128) + 32 * ((self.k + self.l) * self.eta_width + 13 * self.k)
 
     @property
     def signature_bytes(self) -> int:
@@ -94,6 +113,7 @@ class Saber:
     """Round 3 of NIST's process, with q = 2^13 and p = 2^10."""
 
     kind: ClassVar[str] = "kem"
+    flow: ClassVar[str] = "saber"
     family: ClassVar[str] = "saber"
     ring: ClassVar[Ring] = SABER_RING
     seed_draws: ClassVar[tuple[int, ...]] = (32, 32, 32)
@@ -125,6 +145,7 @@ class Frodo:
     """The ISO proposal of 2023. Without a salt it is eFrodoKEM, which is round 3's FrodoKEM."""
 
     kind: ClassVar[str] = "kem"
+    flow: ClassVar[str] = "frodo"
     ring: ClassVar[Ring] = FRODO_RING
 
     id: int
@@ -194,6 +215,90 @@ def _frodo_sets(first_id: int, name: str, *, salted: bool, trivium: bool = False
     ]
 
 
+@dataclass(frozen=True, kw_only=True)
+class NewHope:
+    """Version 1.1, from round 2 of NIST's process. Without `cca`, a key must be used only once."""
+
+    kind: ClassVar[str] = "kem"
+    flow: ClassVar[str] = "newhope"
+    family: ClassVar[str] = "newhope"
+    coins_bytes: ClassVar[int] = 32
+    shared_secret_bytes: ClassVar[int] = 32
+
+    id: int
+    name: str
+    ring: Ring
+    cca: bool
+
+    @property
+    def n(self) -> int:
+        return self.ring.n
+
+    @property
+    def seed_draws(self) -> tuple[int, ...]:
+        return (32, 32) if self.cca else (32,)
+
+    @property
+    def seed_bytes(self) -> int:
+        return sum(self.seed_draws)
+
+    @property
+    def public_key_bytes(self) -> int:
+        return 14 * self.n // 8 + 32
+
+    @property
+    def secret_key_bytes(self) -> int:
+        return 14 * self.n // 8 + self.cca * (self.public_key_bytes + 64)
+
+    @property
+    def ciphertext_bytes(self) -> int:
+        return 17 * self.n // 8 + self.cca * 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class QTesla:
+    """The provably secure sets of round 2 of NIST's process, as revised in November 2019."""
+
+    kind: ClassVar[str] = "signature"
+    flow: ClassVar[str] = "qtesla"
+    family: ClassVar[str] = "qtesla"
+    seed_bytes: ClassVar[int] = 32
+    coins_bytes: ClassVar[int] = 32
+    sigma: ClassVar[float] = 8.5
+
+    id: int
+    name: str
+    ring: Ring
+    k: int
+    h: int
+    bound: int  # E and S, on the sum of a secret's h largest coefficients
+    mask_bits: int  # of y and z: B = 2^(mask_bits - 1) - 1
+    d: int
+    first_blocks: int  # of cSHAKE128, in GenA's first call
+    precision: int  # of the Gaussian sampler
+    tail_cut: int
+
+    @property
+    def n(self) -> int:
+        return self.ring.n
+
+    @property
+    def q_bits(self) -> int:
+        return self.ring.bits
+
+    @property
+    def public_key_bytes(self) -> int:
+        return self.k * self.n * self.q_bits // 8 + 32
+
+    @property
+    def secret_key_bytes(self) -> int:
+        return (self.k + 1) * self.n + 104
+
+    @property
+    def signature_bytes(self) -> int:
+        return self.n * self.mask_bits // 8 + 32
+
+
 class MessageFormat(IntEnum):
     """What the data given to ML-DSA signing or verification is."""
 
@@ -203,8 +308,9 @@ class MessageFormat(IntEnum):
     MU = 3  # the 64-byte message representative
 
 
-KemSet = MlKem | Saber | Frodo
-ParameterSet = KemSet | MlDsa
+KemSet = MlKem | Saber | Frodo | NewHope
+SignatureSet = MlDsa | QTesla
+ParameterSet = KemSet | SignatureSet
 
 # fmt: off
 _SETS: tuple[ParameterSet, ...] = (
@@ -223,9 +329,31 @@ _SETS: tuple[ParameterSet, ...] = (
     *_frodo_sets(10, "FrodoKEM-{}-SHAKE", salted=True),
     *_frodo_sets(13, "eFrodoKEM-{}-SHAKE", salted=False),
     *_frodo_sets(16, "FrodoKEM-{}-Trivium", salted=True, trivium=True),
+    *(NewHope(id=19 + i, name=f"NewHope{ring.n}-{way}", ring=ring, cca=way == "CCA")
+      for i, (way, ring) in enumerate(product(("CCA", "CPA"), NEWHOPE_RINGS))),
+    QTesla(id=23, name="qTESLA-p-I", ring=QTESLA_RINGS[0], k=4, h=25, bound=554, mask_bits=20,
+           d=22, first_blocks=108, precision=62, tail_cut=77),
+    QTesla(id=24, name="qTESLA-p-III", ring=QTESLA_RINGS[1], k=5, h=40, bound=901, mask_bits=22,
+           d=24, first_blocks=180, precision=124, tail_cut=110),
+)
+_SETS += tuple(
+    replace(s, id=24 + s.id, name=f"Kyber{256 * s.k}", round3=True)
+    for s in _SETS if isinstance(s, MlKem)
+) + tuple(
+    replace(s, id=24 + s.id, name=f"Dilithium{level}", commitment_bytes=32, round3=True)
+    for s, level in zip((s for s in _SETS if isinstance(s, MlDsa)), (2, 3, 5), strict=True)
 )
 # fmt: on
 
 PARAMETER_SETS = {parameters.name: parameters for parameters in _SETS}
-FAMILY_RINGS = {parameters.family: parameters.ring for parameters in _SETS}
+FAMILY_FLOWS = {parameters.family: parameters.flow for parameters in _SETS}
 DEFAULT_FAMILIES = ("ml-kem", "ml-dsa")
+
+
+def sets_of(families: Iterable[str]) -> list[ParameterSet]:
+    return [parameters for parameters in _SETS if parameters.family in families]
+
+
+def qtesla_sets(rings: Iterable[Ring]) -> list[QTesla]:
+    """Those that use these rings, in their order. The hardware takes its constants from them."""
+    return [s for ring in rings for s in _SETS if isinstance(s, QTesla) and s.ring == ring]

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from importlib import resources
 from pathlib import Path
 
+from pqcore.schemes import FAMILY_FLOWS
+
 from .tools import run_tool
 
 TRIPLE = "riscv64-unknown-elf"
@@ -13,14 +15,6 @@ CPU_FLAGS_FILE = "cpu.flags"
 LIBRARY_FILE = "libpqcore.a"
 PROGRAM_FILE = "firmware.elf"
 
-# A file with one of these prefixes is compiled only for a build with a family that has it.
-_FAMILY_PREFIXES = {
-    "ml-kem": "kem",
-    "ml-dsa": "dsa",
-    "saber": "saber",
-    "frodokem": "frodo",
-    "frodokem-trivium": "frodo",
-}
 _FLAGS = (
     "-std=gnu11",
     "-O2",
@@ -35,8 +29,8 @@ _STRICT = ("-Werror", "-Wl,--fatal-warnings")  # for our own sources only
 
 
 def _sources(folder: str, families: Iterable[str] = ()) -> list[Path]:
-    needed = {_FAMILY_PREFIXES.get(family) for family in families}
-    unused = tuple(set(_FAMILY_PREFIXES.values()) - needed)
+    """A file whose name starts with a flow's is only for builds that have that flow."""
+    unused = tuple(set(FAMILY_FLOWS.values()) - {FAMILY_FLOWS[family] for family in families})
     paths = sorted((SOURCES / folder).glob("*.[cS]"))
     return [path for path in paths if not path.name.startswith(unused)]
 

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 from pqcore.config import EngineConfig
-from pqcore.schemes import DEFAULT_FAMILIES, FAMILY_RINGS
+from pqcore.schemes import DEFAULT_FAMILIES, FAMILY_FLOWS, sets_of
+
+from .memory_map import ROM_BYTES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,7 +20,10 @@ class Profile:
     matrix_lanes: int
     slots: int
     memory_bytes: int
+    sparse_lanes: int = EngineConfig.sparse_lanes
+    keccak_fold: int = EngineConfig.keccak_fold
     masking: int = 1  # whether FrodoKEM's decapsulation masks S
+    task: str | None = None  # the one operation that an ML-DSA or Dilithium build keeps
 
 
 PROFILES = {
@@ -52,8 +58,10 @@ SETTINGS = tuple(
 class Needs:
     """What a family asks of an engine. A build takes the most that any of its families asks."""
 
-    sponges: int = 4  # that it can keep busy
-    slots: int = 256  # that it can use
+    sponges: int = 4  # the most that it can keep busy
+    multipliers: int = 4  # likewise
+    butterflies: int = 32  # the most that leave room on the FPGA
+    slots: int = 256  # the most that it can use
     memory_bytes: int = 0  # at least
     workspace_bytes: int = EngineConfig.workspace_bytes
 
@@ -64,7 +72,19 @@ _NEEDS = {
     "saber": Needs(sponges=1, slots=32, memory_bytes=1 << 15, workspace_bytes=11 << 10),
     "frodokem": _FRODO,
     "frodokem-trivium": replace(_FRODO, sponges=1),
+    "qtesla": Needs(
+        sponges=1,
+        multipliers=1,
+        butterflies=8,
+        slots=128,
+        memory_bytes=1 << 16,
+        workspace_bytes=13 << 10,
+    ),
+    "newhope": Needs(
+        sponges=2, multipliers=1, slots=32, memory_bytes=1 << 15, workspace_bytes=10 << 10
+    ),
 }
+_TASK_NEEDS = {"keygen": Needs(slots=64), "verify": Needs(slots=32)}  # A is used row by row
 
 
 @dataclass(frozen=True)
@@ -77,22 +97,22 @@ class Build:
 
     profile: str = DEFAULT_PROFILE
     schemes: tuple[str, ...] = DEFAULT_FAMILIES
-    settings: tuple[tuple[str, int], ...] = ()
+    settings: tuple[tuple[str, int | str], ...] = ()
 
     def __post_init__(self) -> None:
         name, *changes = self.profile.replace(" ", "").split(",")
         if name not in PROFILES:
             raise ValueError(f"unknown profile {name!r}: choose from {', '.join(PROFILES)}")
-        choices = ", ".join(FAMILY_RINGS)
+        choices = ", ".join(FAMILY_FLOWS)
         if not self.schemes:
             raise ValueError(f"a build needs at least one scheme family: choose from {choices}")
         for family in self.schemes:
-            if family not in FAMILY_RINGS:
+            if family not in FAMILY_FLOWS:
                 raise ValueError(f"unknown scheme family {family!r}: choose from {choices}")
         settings = dict(self.settings) | dict(map(_parse_setting, changes))
         object.__setattr__(self, "profile", name)
         object.__setattr__(self, "settings", tuple(sorted(settings.items())))
-        object.__setattr__(self, "schemes", tuple(f for f in FAMILY_RINGS if f in self.schemes))
+        object.__setattr__(self, "schemes", tuple(f for f in FAMILY_FLOWS if f in self.schemes))
         _ = self.config  # refuses settings that cannot be built
 
     def __str__(self) -> str:
@@ -105,36 +125,49 @@ class Build:
         profile, *schemes = text.split(" ")
         return cls(profile, tuple(schemes))
 
+    @cached_property
+    def _chosen(self) -> Profile:
+        changes: dict[str, Any] = dict(self.settings)
+        return replace(PROFILES[self.profile], **changes)
+
     @property
     def cpu(self) -> str:
-        return PROFILES[self.profile].cpu
+        return self._chosen.cpu
 
     @property
     def masking(self) -> bool:
-        return bool(dict(self.settings).get("masking", PROFILES[self.profile].masking))
+        return bool(self._chosen.masking)
+
+    @property
+    def rom_bytes(self) -> int:
+        return ROM_BYTES // 2 if self._chosen.task else ROM_BYTES
 
     @cached_property
     def config(self) -> EngineConfig:
-        profile, settings = PROFILES[self.profile], dict(self.settings)
-        needs = [_NEEDS.get(family, Needs()) for family in self.schemes]
-        sizes = {name: settings.get(name, getattr(profile, name)) for name in SETTINGS}
-        del sizes["masking"]
-        if "sponges" not in settings:
-            sizes["sponges"] = min(profile.sponges, max(need.sponges for need in needs))
+        profile = self._chosen
+        needs = [
+            _NEEDS.get(family) or _TASK_NEEDS.get(profile.task or "", Needs())
+            for family in self.schemes
+        ]
+        sizes = {name: getattr(profile, name) for name in (*SETTINGS, "slots") if name != "masking"}
+        for name in {"sponges", "multipliers", "butterflies", "slots"} - dict(self.settings).keys():
+            sizes[name] = min(sizes[name], max(getattr(need, name) for need in needs))
+        rings = dict.fromkeys(parameters.ring for parameters in sets_of(self.schemes))
         return EngineConfig(
-            rings=tuple(dict.fromkeys(FAMILY_RINGS[family] for family in self.schemes)),
+            rings=tuple(sorted(rings, key=lambda ring: (not ring.has_ntt, ring.n, ring.q))),
             trivium="frodokem-trivium" in self.schemes,
-            slots=min(profile.slots, max(need.slots for need in needs)),
             memory_bytes=max(profile.memory_bytes, *(need.memory_bytes for need in needs)),
             workspace_bytes=max(need.workspace_bytes for need in needs),
             **sizes,
         )
 
 
-def _parse_setting(text: str) -> tuple[str, int]:
+def _parse_setting(text: str) -> tuple[str, int | str]:
     name, _, value = text.partition("=")
     if name not in SETTINGS:
         raise ValueError(f"unknown setting {name!r}: choose from {', '.join(SETTINGS)}")
+    if name == "task":
+        return name, value
     if not value.isdecimal():
         raise ValueError(f"the setting {name} needs a whole number, as in {name}=1, not {value!r}")
     return name, int(value)

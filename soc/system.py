@@ -9,7 +9,7 @@ from litex.soc.interconnect import wishbone
 from migen import READ_FIRST, Memory
 
 from .link import Phy, add_link, make_csr
-from .memory_map import CONSOLE_BYTES, CSR_BASE, RAM_BASE, RAM_BYTES, ROM_BASE, ROM_BYTES
+from .memory_map import CONSOLE_BYTES, CSR_BASE, RAM_BASE, RAM_BYTES, ROM_BASE
 from .peripheral import add_pqcore
 from .profiles import Build
 from .registers import LEDS, bank_numbers, identity
@@ -73,7 +73,7 @@ class PqcoreSoC(SoCCore):
             ident=identity(build),
             cpu_type="vexriscv",
             cpu_variant=build.cpu,
-            integrated_rom_size=ROM_BYTES,
+            integrated_rom_size=build.rom_bytes,
             integrated_sram_size=RAM_BYTES,
             bus_timeout=BUS_TIMEOUT_CYCLES,
             bus_bursting=build.cpu != "lite",  # only a data cache bursts, and `lite` has none

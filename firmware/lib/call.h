@@ -16,10 +16,11 @@
             return pq_refuse(otherwise);                                                           \
     } while (0)
 
-/* Declares `set`, the scheme's row among the first `rows` of a table of parameters. */
-#define FIND_IN(table, rows, first_id, scheme)                                                     \
-    REQUIRE((size_t)(scheme) - (first_id) < (rows), PQ_UNKNOWN_SCHEME);                            \
-    const parameters *set = &table[(scheme) - (first_id)]
+/* Declares `set`, the scheme's row in the table of a `kind`: KEM or SIGNATURE. */
+#define FIND_IN(table, kind, scheme)                                                               \
+    REQUIRE((size_t)(scheme) - kind##_FIRST_ID < kind##_ROWS, PQ_UNKNOWN_SCHEME);                  \
+    const parameters *set = &table[(scheme) - kind##_FIRST_ID];                                    \
+    REQUIRE(!kind##_HAS_GAPS || set->id, PQ_UNKNOWN_SCHEME)
 
 typedef enum { STREAM_CLOSED, STREAM_WRITING, STREAM_READING } pq_stream_state;
 

@@ -1,25 +1,25 @@
-/* ML-DSA (FIPS 204): what key generation, signing and verification share. */
+/* ML-DSA (FIPS 204): what key generation, signing and verification share. Dilithium 3.1 is the
+ * same but for what it hashes, and a shorter tr and c-tilde. */
 #ifndef PQ_DSA_H
 #define PQ_DSA_H
 
 #include "prepared.h"
+#include "signature.h"
 
-struct parameters SIGNATURE_MEMBERS;
-extern const parameters pq_dsa_sets[SIGNATURE_ROWS];
-
-#define FIND_SET(scheme) FIND_IN(pq_dsa_sets, SIGNATURE_ROWS, ML_DSA_FIRST_ID, scheme)
 #define H PQ_SHAKE256
+#define IS_DILITHIUM SIGNATURE_ROUND3(set)
+#define TR_BYTES (IS_DILITHIUM ? SEED_BYTES : DIGEST_BYTES)
+#define SK_S1 (SK_TR + TR_BYTES)
 
 enum {
     RING = PQ_RING_DSA,
     SEED_BYTES = 32,
-    DIGEST_BYTES = 64, /* tr, mu, rho' and rho'' */
+    DIGEST_BYTES = 64, /* mu, rho' and rho'' */
     T1_WIDTH = 10,
     T0_WIDTH = 13,
     /* A secret key is rho || K || tr || s1 || s2 || t0. */
     SK_K = SEED_BYTES,
     SK_TR = SK_K + SEED_BYTES,
-    SK_S1 = SK_TR + DIGEST_BYTES,
 };
 
 enum {
@@ -61,13 +61,12 @@ static inline void sample_row(pq_slot slot, pq_address rho, unsigned row)
     pq_cmd_sample(0, slot, PQ_UNIFORM_DSA, PQ_SHAKE128, rho, 4, row << 8, 2);
 }
 
-/* Rows `first` up to `end`, `stride` slots apart. */
-static inline void sample_rows(pq_slot matrix, unsigned stride, pq_address rho, unsigned l,
-                               unsigned first, unsigned end)
+/* Rows `first` and up. */
+static inline void sample_rows(const parameters *set, pq_slot matrix, pq_address rho, unsigned first)
 {
-    for (unsigned i = first; i < end; i++) {
+    for (unsigned i = first, k = set->k, l = set->l; i < k; i++) {
         spread(l);
-        sample_row(matrix + i * stride, rho, i);
+        sample_row(matrix + i * l, rho, i);
     }
 }
 
@@ -92,29 +91,7 @@ typedef struct {
     const pq_key *prepared;
 } dsa_job;
 
-/* For the formats other than PQ_FORMAT_PURE. */
-static inline pq_status check_format(const pq_message *message)
-{
-    const pq_bytes data = message->data;
-    if (message->format == PQ_FORMAT_PREHASH) { /* a DER OID, and then at least 224 bits */
-        bool whole = data.size > 2 && data.data[0] == 0x06 && data.size >= 2u + data.data[1] + 28;
-        return whole ? PQ_OK : PQ_BAD_ARGUMENT;
-    }
-    if ((unsigned)message->format > PQ_FORMAT_MU || message->context.size)
-        return PQ_BAD_ARGUMENT;
-    return message->format == PQ_FORMAT_MU && data.size != DIGEST_BYTES ? PQ_MU_LENGTH : PQ_OK;
-}
-
-#define REQUIRE_MESSAGE(message)                                                                   \
-    do {                                                                                           \
-        REQUIRE((message)->context.size <= 255, PQ_CONTEXT_LENGTH);                                \
-        if (__builtin_expect((message)->format != PQ_FORMAT_PURE, 0)) {                            \
-            pq_status fault = check_format(message);                                               \
-            REQUIRE(fault == PQ_OK, fault);                                                        \
-        }                                                                                          \
-    } while (0)
-
 /* Puts mu at AT_MU. It may use AT_PIECE, which AT_W1 overlaps. */
-void pq_dsa_represent(pq_address tr, const pq_message *message);
+void pq_dsa_represent(const parameters *set, pq_address tr, const pq_message *message);
 
 #endif

@@ -3,6 +3,7 @@
 
 /* s1 and s2, then s1-hat, then A-hat s1-hat, and last the public A-hat. */
 #define SECRET_SLOTS(set) (2 * ((set)->l + (set)->k))
+#define ROWS_KEPT(set) (PQ_SLOTS >= 128 ? (set)->k : 4) /* of A-hat */
 
 static pq_status keygen(const parameters *set, const void *unused, pq_address pk, pq_address sk,
                         pq_address xi, pq_address none)
@@ -12,7 +13,8 @@ static pq_status keygen(const parameters *set, const void *unused, pq_address pk
     const pq_address rho = AT_MU;
 
     pq_cmd_absorb(0, H, xi, SEED_BYTES, false);
-    pq_cmd_absorb_word(0, H, k | l << 8, 2);
+    if (!IS_DILITHIUM)
+        pq_cmd_absorb_word(0, H, k | l << 8, 2);
     pq_cmd_squeeze(0, H, rho, SEED_BYTES);
     pq_cmd_squeeze(0, H, AT_PRIVATE_SEED, DIGEST_BYTES);
     pq_cmd_squeeze(0, H, sk + SK_K, SEED_BYTES);
@@ -28,9 +30,11 @@ static pq_status keygen(const parameters *set, const void *unused, pq_address pk
 
     pq_address t1 = pk + SEED_BYTES, t0 = sk + set->secret_key_bytes - k * PACKED_BYTES(T0_WIDTH);
     for (unsigned i = 0; i < k; i++) {
-        sample_rows(a, l, rho, l, i, i + 1);
+        const pq_slot row = a + (PQ_SLOTS >= 128 ? i : i % ROWS_KEPT(set)) * l;
+        spread(l);
+        sample_row(row, rho, i);
         spread(1);
-        pq_cmd_dot(0, RING, t + i, a + i * l, s1_hat, l);
+        pq_cmd_dot(0, RING, t + i, row, s1_hat, l);
         pq_cmd_inverse_ntt(INVERSE, RING, t + i, t + i);
         pq_cmd_pack_high(0, RING, t + i, s2 + i, PQ_COMBINE_SUM, PQ_ROUND_POWER2,
                          t1 + i * PACKED_BYTES(T1_WIDTH), T1_WIDTH);
@@ -45,7 +49,7 @@ static pq_status keygen(const parameters *set, const void *unused, pq_address pk
     times(k - 1);
     pq_cmd_absorb(0, H, t1 + size - lag, size, false);
     pq_cmd_absorb(0, H, t1 + k * size - lag, lag, false);
-    pq_cmd_squeeze(0, H, sk + SK_TR, DIGEST_BYTES);
+    pq_cmd_squeeze(0, H, sk + SK_TR, TR_BYTES);
 
     pq_status status = pq_finish(0, PQ_OK, a, AT_COMMITMENT_HASH);
     status = pq_keep_if_ok(status, pk, set->public_key_bytes);
@@ -56,7 +60,7 @@ pq_status pq_dsa_keygen(pq_scheme scheme, uint8_t *public_key, uint8_t *secret_k
 {
     FIND_SET(scheme);
     REQUIRE(are_coins(seed, SEED_BYTES), PQ_SEED_LENGTH);
-    return pq_run(keygen, set, NULL, SECRET_SLOTS(set) + set->k * set->l,
+    return pq_run(keygen, set, NULL, SECRET_SLOTS(set) + ROWS_KEPT(set) * set->l,
                   OUT(public_key, set->public_key_bytes), OUT(secret_key, set->secret_key_bytes),
                   COINS(seed, SEED_BYTES), NO_BUFFER);
 }

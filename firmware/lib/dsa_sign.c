@@ -16,6 +16,8 @@ enum {
     MOST_ATTEMPTS = 1000,        /* Appendix C allows a limit of 814 or more */
 };
 
+#define RND(coins) (IS_DILITHIUM ? NO_BUFFER : COINS(coins, SEED_BYTES))
+
 /* An expanded key is s1-hat, s2-hat, t0-hat and A-hat. */
 #define KEY_SECRET_SLOTS(set) ((set)->l + 2 * (set)->k)
 #define KEY_SLOTS(set) (KEY_SECRET_SLOTS(set) + (set)->k * (set)->l)
@@ -226,14 +228,15 @@ static pq_status sign(const parameters *set, const void *extra, pq_address sk, p
         sample_row(a, sk, 0);
         expand_s(set, key.slots, sk, 0, l);
     }
-    pq_dsa_represent(key.digest, job->message); /* lines 6 and 7 */
+    pq_dsa_represent(set, key.digest, job->message); /* lines 6 and 7 */
     pq_cmd_absorb(0, H, key.secret, SEED_BYTES, false);
-    pq_cmd_absorb(0, H, rnd, SEED_BYTES, false);
+    if (!IS_DILITHIUM)
+        pq_cmd_absorb(0, H, rnd, SEED_BYTES, false);
     pq_cmd_absorb(0, H, AT_MU, DIGEST_BYTES, false);
     pq_cmd_squeeze(0, H, AT_PRIVATE_SEED, DIGEST_BYTES);
     draw_mask(set, 0);
     if (!job->prepared) {
-        sample_rows(a, l, sk, l, 1, set->k);
+        sample_rows(set, a, sk, 1);
         expand_s(set, key.slots, sk, l, set->k);
         expand_t0(set, key.slots, sk);
     }
@@ -251,10 +254,9 @@ pq_status pq_dsa_sign(pq_scheme scheme, uint8_t *signature, pq_bytes secret_key,
     FIND_SET(scheme);
     REQUIRE(secret_key.size == set->secret_key_bytes, PQ_SECRET_KEY_LENGTH);
     REQUIRE_MESSAGE(message);
-    REQUIRE(are_coins(coins, SEED_BYTES), PQ_COINS_LENGTH);
+    REQUIRE(are_coins(coins, SIGNATURE_COINS_BYTES(set)), PQ_COINS_LENGTH);
     return pq_run(sign, set, &(dsa_job){message, NULL}, WORK_SLOTS(set) + KEY_SLOTS(set),
-                  IN(secret_key), OUT(signature, set->signature_bytes), COINS(coins, SEED_BYTES),
-                  NO_BUFFER);
+                  IN(secret_key), OUT(signature, set->signature_bytes), RND(coins), NO_BUFFER);
 }
 
 pq_status pq_dsa_sign_prepared(pq_scheme scheme, uint8_t *signature, const pq_handle *secret_key,
@@ -264,9 +266,9 @@ pq_status pq_dsa_sign_prepared(pq_scheme scheme, uint8_t *signature, const pq_ha
     pq_key key;
     REQUIRE(pq_find(&key, secret_key, scheme, SECRET_KEY), PQ_STALE_HANDLE);
     REQUIRE_MESSAGE(message);
-    REQUIRE(are_coins(coins, SEED_BYTES), PQ_COINS_LENGTH);
+    REQUIRE(are_coins(coins, SIGNATURE_COINS_BYTES(set)), PQ_COINS_LENGTH);
     return pq_continue(sign, set, &(dsa_job){message, &key}, WORK_SLOTS(set), NO_BUFFER,
-                       OUT(signature, set->signature_bytes), COINS(coins, SEED_BYTES), NO_BUFFER);
+                       OUT(signature, set->signature_bytes), RND(coins), NO_BUFFER);
 }
 
 static pq_status prepare(const parameters *set, const void *target, pq_address sk, pq_address b,
@@ -275,8 +277,8 @@ static pq_status prepare(const parameters *set, const void *target, pq_address s
     const pq_key *key = target;
     expand_s(set, key->slots, sk, 0, set->l + set->k);
     expand_t0(set, key->slots, sk);
-    sample_rows(key->slots + KEY_SECRET_SLOTS(set), set->l, sk, set->l, 0, set->k);
-    pq_cmd_copy(0, key->digest, sk + SK_TR, DIGEST_BYTES);
+    sample_rows(set, key->slots + KEY_SECRET_SLOTS(set), sk, 0);
+    pq_cmd_copy(0, key->digest, sk + SK_TR, TR_BYTES);
     pq_cmd_copy(0, key->secret, sk + SK_K, SEED_BYTES);
     return pq_finish(STATUS(OUT_OF_RANGE), PQ_SECRET_KEY_RANGE, 1, AT_FLOW);
 }

@@ -9,21 +9,27 @@
 enum { C = 0, Z = 1, HINTS = 0, C_HAT = 8, Z_HAT = 9, W = 16, KEY = 24 };
 #define KEY_SLOTS(set) ((set)->k * ((set)->l + 1))
 
+enum { ROW_BY_ROW = PQ_SLOTS < 128 }; /* where there is room for only one row of a key */
+
 static inline void hash_public_key(const parameters *set, pq_address tr, pq_address pk)
 {
     pq_cmd_absorb(0, H, pk, set->public_key_bytes, false);
-    pq_cmd_squeeze(0, H, tr, DIGEST_BYTES);
+    pq_cmd_squeeze(0, H, tr, TR_BYTES);
+}
+
+ALWAYS_INLINE void expand_row(pq_slot t1, pq_address pk, unsigned l, unsigned i)
+{
+    spread(l);
+    sample_row(t1 + 1, pk, i);
+    pq_cmd_unpack_high(0, RING, t1, pk + SEED_BYTES + i * PACKED_BYTES(T1_WIDTH), T1_WIDTH);
+    pq_cmd_ntt(FORWARD, RING, t1, t1);
 }
 
 static inline void expand_key(const parameters *set, pq_slot key, pq_address pk)
 {
     const unsigned k = set->k, l = set->l;
-    for (unsigned i = 0; i < k; i++) {
-        const pq_slot t1 = key + i * (l + 1);
-        sample_rows(key + 1, l + 1, pk, l, i, i + 1);
-        pq_cmd_unpack_high(0, RING, t1, pk + SEED_BYTES + i * PACKED_BYTES(T1_WIDTH), T1_WIDTH);
-        pq_cmd_ntt(FORWARD, RING, t1, t1);
-    }
+    for (unsigned i = 0; i < k; i++)
+        expand_row(key + i * (l + 1), pk, l, i);
 }
 
 static pq_status verify(const parameters *set, const void *extra, pq_address pk,
@@ -43,12 +49,19 @@ static pq_status verify(const parameters *set, const void *extra, pq_address pk,
     pq_cmd_ntt(FORWARD, RING, C_HAT, C);
     times(l - 2);
     pq_cmd_ntt(FORWARD, RING, Z_HAT + 2, Z + 2);
-    if (job->prepared)
-        key = *job->prepared;
-    else
-        expand_key(set, KEY, pk);
-    spread(k);
-    pq_cmd_dot(0, RING, W, key.slots, C_HAT, l + 1);
+    if (ROW_BY_ROW) {
+        for (unsigned i = 0; i < k; i++) {
+            expand_row(KEY, pk, l, i);
+            pq_cmd_dot(0, RING, W + i, KEY, C_HAT, l + 1);
+        }
+    } else {
+        if (job->prepared)
+            key = *job->prepared;
+        else
+            expand_key(set, KEY, pk);
+        spread(k);
+        pq_cmd_dot(0, RING, W, key.slots, C_HAT, l + 1);
+    }
     times(k);
     pq_cmd_inverse_ntt(INVERSE, RING, W, W);
 
@@ -59,7 +72,7 @@ static pq_status verify(const parameters *set, const void *extra, pq_address pk,
     pq_cmd_unpack_hints(0, HINTS + k - 1, hints_in(set, signature), set->omega, k - 1, true);
     if (!job->prepared && job->message->format != PQ_FORMAT_MU)
         hash_public_key(set, key.digest, pk);
-    pq_dsa_represent(key.digest, job->message);
+    pq_dsa_represent(set, key.digest, job->message);
 
     times(k);
     pq_cmd_use_hints(0, RING, W, HINTS, decomposition(set), AT_W1, set->w1_width);
@@ -76,8 +89,9 @@ pq_status pq_dsa_verify(pq_scheme scheme, pq_bytes public_key, const pq_message 
     REQUIRE(public_key.size == set->public_key_bytes, PQ_PUBLIC_KEY_LENGTH);
     REQUIRE_MESSAGE(message);
     REQUIRE(signature.size == set->signature_bytes, PQ_BAD_SIGNATURE);
-    return pq_run(verify, set, &(dsa_job){message, NULL}, KEY + KEY_SLOTS(set), IN(public_key),
-                  IN(signature), NO_BUFFER, NO_BUFFER);
+    const pq_slot slots = KEY + (ROW_BY_ROW ? set->l + 1 : KEY_SLOTS(set));
+    return pq_run(verify, set, &(dsa_job){message, NULL}, slots, IN(public_key), IN(signature),
+                  NO_BUFFER, NO_BUFFER);
 }
 
 pq_status pq_dsa_verify_prepared(pq_scheme scheme, const pq_handle *public_key,
@@ -105,5 +119,6 @@ pq_status pq_dsa_prepare_public(pq_scheme scheme, pq_handle *handle, pq_bytes pu
 {
     FIND_SET(scheme);
     REQUIRE(public_key.size == set->public_key_bytes, PQ_PUBLIC_KEY_LENGTH);
+    REQUIRE(!ROW_BY_ROW, PQ_UNKNOWN_SCHEME);
     return pq_prepare(handle, scheme, PUBLIC_KEY, KEY_SLOTS(set), prepare, set, public_key);
 }

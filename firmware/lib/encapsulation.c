@@ -6,24 +6,19 @@
 
 const parameters pq_kem_sets[] = KEM_PARAMETERS;
 
-#define FIND_SET(scheme)                                                                           \
-    FIND_IN(pq_kem_sets, KEM_ROWS, KEM_FIRST_ID, scheme);                                          \
-    REQUIRE(!KEM_HAS_GAPS || set->id, PQ_UNKNOWN_SCHEME)
+/* A flow that the build lacks is never named. NewHope shares a build with no other. */
+#define IS_FRODO(set) (PQ_USES_FRODO && KEM_FLOW(set) == FLOW_FRODO)
+#define IS_SABER(set) (PQ_USES_SABER && (!PQ_USES_KEM || KEM_FLOW(set) == FLOW_SABER))
+#define BY_FLOW(set, ml_kem, saber, frodo, newhope)                                                \
+    (PQ_USES_NEWHOPE ? newhope : IS_FRODO(set) ? frodo : IS_SABER(set) ? saber : ml_kem)
 
-/* Each is a constant in a build that leaves no doubt. */
-#define IS_FRODO(set)                                                                              \
-    ((PQ_HAS_FRODOKEM || PQ_HAS_FRODOKEM_TRIVIUM) &&                                               \
-     (!(PQ_HAS_ML_KEM || PQ_HAS_SABER) || (set)->id >= FRODOKEM_FIRST_ID))
-#define IS_SABER(set) (PQ_HAS_SABER && (!PQ_HAS_ML_KEM || (set)->id >= SABER_FIRST_ID))
-#define BY_FAMILY(set, ml_kem, saber, frodo) (IS_FRODO(set) ? frodo : IS_SABER(set) ? saber : ml_kem)
-
-#define RUN(operation, ...)                                                                        \
-    pq_run(BY_FAMILY(set, pq_ml_kem_##operation, pq_saber_##operation, pq_frodo_##operation), set, \
-           NULL, BY_FAMILY(set, ML_KEM_SLOTS, SABER_SLOTS, FRODO_SLOTS), __VA_ARGS__)
+#define RUN(op, ...)                                                                               \
+    pq_run(BY_FLOW(set, pq_ml_kem_##op, pq_saber_##op, pq_frodo_##op, pq_newhope_##op), set, NULL, \
+           BY_FLOW(set, ML_KEM_SLOTS, SABER_SLOTS, FRODO_SLOTS, NEWHOPE_SLOTS), __VA_ARGS__)
 
 pq_status pq_kem_keygen(pq_scheme scheme, uint8_t *public_key, uint8_t *secret_key, pq_bytes seed)
 {
-    FIND_SET(scheme);
+    FIND_KEM_SET(scheme);
     REQUIRE(are_coins(seed, KEM_SEED_BYTES(set)), PQ_SEED_LENGTH);
     return RUN(keygen, OUT(public_key, set->public_key_bytes),
                OUT(secret_key, set->secret_key_bytes), COINS(seed, KEM_SEED_BYTES(set)), NO_BUFFER);
@@ -32,7 +27,7 @@ pq_status pq_kem_keygen(pq_scheme scheme, uint8_t *public_key, uint8_t *secret_k
 pq_status pq_kem_encaps(pq_scheme scheme, uint8_t *ciphertext, uint8_t *shared_secret,
                         pq_bytes public_key, pq_bytes coins)
 {
-    FIND_SET(scheme);
+    FIND_KEM_SET(scheme);
     REQUIRE(public_key.size == set->public_key_bytes, PQ_PUBLIC_KEY_LENGTH);
     REQUIRE(are_coins(coins, KEM_COINS_BYTES(set)), PQ_COINS_LENGTH);
     return RUN(encaps, IN(public_key), OUT(ciphertext, set->ciphertext_bytes),
@@ -42,7 +37,7 @@ pq_status pq_kem_encaps(pq_scheme scheme, uint8_t *ciphertext, uint8_t *shared_s
 ALWAYS_INLINE pq_status decapsulate(pq_scheme scheme, uint8_t *shared_secret, pq_bytes secret_key,
                                     pq_bytes ciphertext, pq_bytes mask_seed)
 {
-    FIND_SET(scheme);
+    FIND_KEM_SET(scheme);
     REQUIRE(secret_key.size == set->secret_key_bytes, PQ_SECRET_KEY_LENGTH);
     REQUIRE(ciphertext.size == set->ciphertext_bytes, PQ_CIPHERTEXT_LENGTH);
     return RUN(decaps, IN(secret_key), IN(ciphertext),
@@ -59,7 +54,7 @@ pq_status pq_kem_decaps(pq_scheme scheme, uint8_t *shared_secret, pq_bytes secre
 pq_status pq_decapsulate(pq_scheme scheme, uint8_t *shared_secret, pq_bytes secret_key,
                          pq_bytes ciphertext, const uint8_t *mask_seed)
 {
-    if (!PQ_HAS_FRODOKEM && !PQ_HAS_FRODOKEM_TRIVIUM) /* spares the ROM a second copy */
+    if (!PQ_USES_FRODO) /* spares the ROM a second copy */
         return pq_kem_decaps(scheme, shared_secret, secret_key, ciphertext);
     return decapsulate(scheme, shared_secret, secret_key, ciphertext, (pq_bytes){mask_seed, 0});
 }

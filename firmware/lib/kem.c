@@ -1,10 +1,12 @@
-/* ML-KEM: FIPS 203. Each unit runs its commands in the order given here, so within the standard's
- * order, whatever starts the longest chain comes first. */
+/* ML-KEM (FIPS 203), and round 3's Kyber, which differs only in what it hashes. Each unit runs its
+ * commands in the order given here, so whatever starts the longest chain comes first. */
 #include "encapsulation.h"
 #include "prepared.h"
 
-/* Its sets are the first rows of the table. */
-#define FIND_SET(scheme) FIND_IN(pq_kem_sets, 3, ML_KEM_FIRST_ID, scheme)
+#define FIND_SET(scheme)                                                                           \
+    FIND_KEM_SET(scheme);                                                                          \
+    REQUIRE(KEM_FLOW(set) == FLOW_KEM, PQ_UNKNOWN_SCHEME)
+#define IS_KYBER KEM_ROUND3(set)
 #define G PQ_SHA3_512
 #define H PQ_SHA3_256
 #define J PQ_SHAKE256
@@ -17,6 +19,7 @@ enum {
     AT_NOISE_SEED = AT_SHARED + SEED_BYTES,
     AT_KEY_HASH = AT_SHARED + 64,
     AT_REJECTION_KEY = AT_KEY_HASH + 64,
+    AT_CIPHERTEXT_HASH = AT_REJECTION_KEY, /* Kyber has this instead */
     AT_CIPHERTEXT = AT_REJECTION_KEY + 64,
 };
 _Static_assert(AT_CIPHERTEXT + PQ_ML_KEM_1024_CIPHERTEXT_BYTES <= PQ_WORKSPACE_BYTES, "it fits");
@@ -74,6 +77,28 @@ static inline void derive_secrets(pq_address m, pq_address key_hash)
     pq_cmd_squeeze(0, G, AT_SHARED, 2 * SEED_BYTES);
 }
 
+/* Kyber's H(c), as each polynomial is packed. */
+static inline void hash_ciphertext(const parameters *set, pq_address c)
+{
+    const unsigned size = PACKED_BYTES(set->du);
+    times(set->k);
+    pq_cmd_absorb(0, H, c, size, false);
+    pq_cmd_absorb(0, H, c + set->k * size, PACKED_BYTES(set->dv), false);
+    pq_cmd_squeeze(0, H, AT_CIPHERTEXT_HASH, SEED_BYTES);
+}
+
+/* K itself; or for Kyber, its hash with H(c). */
+static inline void give_key(const parameters *set, pq_address shared)
+{
+    if (IS_KYBER) {
+        pq_cmd_absorb(0, J, AT_SHARED, SEED_BYTES, false);
+        pq_cmd_absorb(0, J, AT_CIPHERTEXT_HASH, SEED_BYTES, false);
+        pq_cmd_squeeze(0, J, shared, SEED_BYTES);
+    } else {
+        pq_cmd_copy(0, shared, AT_SHARED, SEED_BYTES);
+    }
+}
+
 /* Algorithm 14 from line 9, with r at AT_NOISE_SEED. The matrix has its first `rows` rows. */
 static void encrypt(const parameters *set, pq_address c, pq_slot matrix, pq_address m,
                     pq_address rho, unsigned rows)
@@ -108,7 +133,8 @@ pq_status pq_ml_kem_keygen(const parameters *set, const void *unused, pq_address
     const pq_slot s = Y, e = s + k, products = e + k;
 
     pq_cmd_absorb(0, G, d, SEED_BYTES, false);
-    pq_cmd_absorb_word(0, G, k, 1);
+    if (!IS_KYBER)
+        pq_cmd_absorb_word(0, G, k, 1);
     pq_cmd_squeeze(0, G, AT_SHARED, 2 * SEED_BYTES);
     sample_noise(s, 2 * k, set->eta1, 0); /* and e */
     times(2 * k);
@@ -148,6 +174,10 @@ pq_status pq_ml_kem_encaps(const parameters *set, const void *prepared, pq_addre
     const unsigned k = set->k;
     pq_key key = {.slots = KEY, .digest = AT_KEY_HASH};
     unsigned rows = k;
+    if (IS_KYBER) {
+        pq_cmd_absorb(0, H, m, SEED_BYTES, false);
+        pq_cmd_squeeze(0, H, m = AT_MESSAGE, SEED_BYTES);
+    }
     if (prepared) {
         key = *(const pq_key *)prepared;
     } else {
@@ -158,10 +188,12 @@ pq_status pq_ml_kem_encaps(const parameters *set, const void *prepared, pq_addre
     }
     derive_secrets(m, key.digest);
     encrypt(set, c, key.slots, m, ek + k * POLY_BYTES, rows);
-    pq_cmd_copy(0, shared, AT_SHARED, SEED_BYTES);
+    if (IS_KYBER)
+        hash_ciphertext(set, c);
+    give_key(set, shared);
 
     pq_status status = pq_finish(STATUS(OUT_OF_RANGE), PQ_MODULUS_CHECK, WORK_SLOTS(k),
-                                 AT_REJECTION_KEY);
+                                 IS_KYBER ? AT_CIPHERTEXT : AT_REJECTION_KEY);
     return pq_keep_if_ok(pq_keep_if_ok(status, shared, SEED_BYTES), c, set->ciphertext_bytes);
 }
 
@@ -219,17 +251,21 @@ pq_status pq_ml_kem_decaps(const parameters *set, const void *prepared, pq_addre
 
     if (!prepared)
         expand_embedded_key(set, KEY, dk);
-    pq_cmd_absorb(0, J, key.secret, SEED_BYTES, false);
-    pq_cmd_absorb(0, J, c, set->ciphertext_bytes, false);
-    pq_cmd_squeeze(0, J, AT_REJECTION_KEY, SEED_BYTES);
+    if (IS_KYBER) {
+        hash_ciphertext(set, c);
+    } else {
+        pq_cmd_absorb(0, J, key.secret, SEED_BYTES, false);
+        pq_cmd_absorb(0, J, c, set->ciphertext_bytes, false);
+        pq_cmd_squeeze(0, J, AT_REJECTION_KEY, SEED_BYTES);
+    }
     derive_secrets(AT_MESSAGE, key.digest);
     encrypt(set, AT_CIPHERTEXT, key.slots + k, AT_MESSAGE, 0, k);
 
     times(k); /* each polynomial is compared once it is packed */
     pq_cmd_compare(0, AT_CIPHERTEXT, c, PACKED_BYTES(set->du), true);
     pq_cmd_compare(0, AT_CIPHERTEXT + u_bytes, c + u_bytes, PACKED_BYTES(set->dv), true);
-    pq_cmd_select(0, AT_SHARED, AT_REJECTION_KEY, SEED_BYTES);
-    pq_cmd_copy(0, shared, AT_SHARED, SEED_BYTES);
+    pq_cmd_select(0, AT_SHARED, IS_KYBER ? key.secret : AT_REJECTION_KEY, SEED_BYTES);
+    give_key(set, shared);
 
     pq_status status = pq_finish(STATUS(DIFFERS), PQ_HASH_CHECK, prepared ? WORK_SLOTS(k) : KEY + k,
                                  AT_CIPHERTEXT + set->ciphertext_bytes);

@@ -5,7 +5,9 @@
 
 /* Reads the counter only when the request has been decoded, so that the call alone is counted. */
 #define TIMED(call) (*start = pq_cycles(), (call))
-#define ML_KEM(call) TIMED(PQ_HAS_ML_KEM ? (call) : PQ_UNKNOWN_SCHEME) /* no other KEM has it */
+#define IF(built, call) TIMED((built) ? (call) : PQ_UNKNOWN_SCHEME)
+#define ML_KEM(call) IF(PQ_USES_KEM, call) /* key checks and prepared keys, which others lack */
+#define ML_DSA(call) IF(PQ_USES_DSA && !PQ_SINGLE_TASK, call)
 
 #define SCHEME_BIT(id, ...) | 1u << (id)
 
@@ -45,7 +47,7 @@ static pq_status call(const parsed_request *request, uint8_t *output, uint32_t *
     const pq_handle *const handle = (const pq_handle *)key.data;
     const int prepared = request->header.flags & FLAG_PREPARED;
     uint8_t *const second_output = output + request->second_output;
-#if PQ_HAS_ML_DSA
+#if PQ_HAS_SIGNATURE
     const pq_bytes signature = request->fields[FIELD_SIGNATURE];
     const pq_message message = {request->header.format, data, context};
 #endif
@@ -75,29 +77,29 @@ static pq_status call(const parsed_request *request, uint8_t *output, uint32_t *
     case OPERATION_KEM_PREPARE_SECRET:
         return ML_KEM(pq_kem_prepare_secret(algorithm, (pq_handle *)output, key));
 #endif
-#if PQ_HAS_ML_DSA
+#if PQ_HAS_SIGNATURE
     case OPERATION_DSA_KEYGEN:
-        return TIMED(pq_dsa_keygen(algorithm, output, second_output, random));
+        return IF(PQ_CAN_KEYGEN, pq_dsa_keygen(algorithm, output, second_output, random));
     case OPERATION_DSA_SIGN:
         if (prepared)
-            return TIMED(pq_dsa_sign_prepared(algorithm, output, handle, &message, random));
-        return TIMED(pq_dsa_sign(algorithm, output, key, &message, random));
+            return ML_DSA(pq_dsa_sign_prepared(algorithm, output, handle, &message, random));
+        return IF(PQ_CAN_SIGN, pq_dsa_sign(algorithm, output, key, &message, random));
     case OPERATION_DSA_VERIFY:
         if (prepared)
-            return TIMED(pq_dsa_verify_prepared(algorithm, handle, &message, signature));
-        return TIMED(pq_dsa_verify(algorithm, key, &message, signature));
+            return ML_DSA(pq_dsa_verify_prepared(algorithm, handle, &message, signature));
+        return IF(PQ_CAN_VERIFY, pq_dsa_verify(algorithm, key, &message, signature));
     case OPERATION_DSA_BEGIN_SIGNING:
         if (prepared)
-            return TIMED(pq_dsa_begin_prepared(algorithm, handle, &message));
-        return TIMED(pq_dsa_begin_signing(algorithm, key, &message));
+            return ML_DSA(pq_dsa_begin_prepared(algorithm, handle, &message));
+        return IF(PQ_CAN_SIGN, pq_dsa_begin_signing(algorithm, key, &message));
     case OPERATION_DSA_BEGIN_VERIFYING:
         if (prepared)
-            return TIMED(pq_dsa_begin_prepared(algorithm, handle, &message));
-        return TIMED(pq_dsa_begin_verifying(algorithm, key, &message));
+            return ML_DSA(pq_dsa_begin_prepared(algorithm, handle, &message));
+        return IF(PQ_CAN_VERIFY, pq_dsa_begin_verifying(algorithm, key, &message));
     case OPERATION_DSA_PREPARE_PUBLIC:
-        return TIMED(pq_dsa_prepare_public(algorithm, (pq_handle *)output, key));
+        return ML_DSA(pq_dsa_prepare_public(algorithm, (pq_handle *)output, key));
     case OPERATION_DSA_PREPARE_SECRET:
-        return TIMED(pq_dsa_prepare_secret(algorithm, (pq_handle *)output, key));
+        return ML_DSA(pq_dsa_prepare_secret(algorithm, (pq_handle *)output, key));
 #endif
     case OPERATION_FORGET:
         return TIMED(pq_forget(handle));

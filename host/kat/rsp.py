@@ -15,7 +15,7 @@ def read_cases(source: str, text: str) -> list[Case]:
     comments, entries = _parse(text)
 
     # Sizes cannot tell ML-KEM from round-3 Kyber, so only the heading says what a file is for.
-    if name := next((comment for comment in comments if comment in PARAMETER_SETS), None):
+    if name := next(filter(None, map(_set_named, comments)), None):
         name = _without_salt(name, entries[0]) or name
         check = _CHECKS[PARAMETER_SETS[name].kind]
     elif aes := next((comment for comment in comments if comment.endswith("-AES")), None):
@@ -32,6 +32,12 @@ def read_cases(source: str, text: str) -> list[Case]:
         return [Case(source, "count", record.number("count"), record, check) for record in records]
     except Failure as error:
         raise ValueError(str(error)) from None
+
+
+def _set_named(heading: str) -> str | None:
+    """Upstream writes qTesla-p-I and NewHope512-CCAKEM."""
+    names = {name.casefold(): name for name in PARAMETER_SETS}
+    return names.get(heading.casefold().removesuffix("kem"))
 
 
 def _without_salt(name: str, entry: dict[str, Any]) -> str | None:

@@ -10,12 +10,12 @@ from ..arithmetic.modular import choose, delayed
 from ..commands import Op, byte_address, is_any
 from ..config import EngineConfig
 from ..ports import WORD_BYTES, ByteReader, RowWriter, unit_members
-from ..rings import DSA_RING
 from ..stream.bytefetcher import ByteFetcher
 from ..stream.polywriter import PolyWriter
 from ..stream.splitter import FieldSplitter
 from .gates import mirror_bytes
 from .hintunpacker import HintUnpacker
+from .prime import PrimeScaler
 from .scaler import Scaler
 from .settings import in_ring
 from .shifter import FieldShifter
@@ -27,7 +27,8 @@ class Decoder(wiring.Component):
         bytes -> ByteFetcher -+-> FieldSplitter -+-> Scaler -> PolyWriter -> rows
                               +-> HintUnpacker --+
 
-    Where q is a power of two, a FieldShifter takes the Scaler's place.
+    Where q is a power of two, a FieldShifter takes the Scaler's place; for other primes than the
+    standards', a PrimeScaler.
     One command's bytes are fetched while the one before is still being unpacked. Only the time of
     UNPACK_HINTS depends on data. A flag may pulse more than once for a command.
     """
@@ -43,7 +44,7 @@ class Decoder(wiring.Component):
 
     def __init__(self, config: EngineConfig) -> None:
         self.config = config
-        self._has_hints = DSA_RING in config.rings
+        self._has_hints = Op.UNPACK_HINTS in config.ops
         self._words_per_bit = config.n // (8 * WORD_BYTES)  # in a polynomial, for a bit of width
         super().__init__(
             {
@@ -57,11 +58,11 @@ class Decoder(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, bits = self.config, self.config.coefficient_bits
+        config, bits = self.config, self.config.fields.size // self.config.lanes
         m.submodules.fetcher = fetcher = ByteFetcher(config, most_words=self._words_per_bit * bits)
         # Hints take fields of no bits, which keeps their words in step with the others.
-        # Full-width fields are the rule where q is a power of two, and need more words in hand.
-        words_held = 4 if any(ring.binary for ring in config.rings) else 2
+        # Fields that nearly fill a word each cycle need more words in hand.
+        words_held = 4 if bits * config.lanes > 48 else 2
         splitter = FieldSplitter(
             lanes=config.lanes, widths=range(bits + 1), least_words=words_held, staged=True
         )
@@ -90,7 +91,7 @@ class Decoder(wiring.Component):
             ]
 
         valid = delayed(m, splitter.valid, Scaler.LATENCY, name="valid", reset_less=False)
-        fields, words = Signal(config.word), fetcher.o.payload
+        fields, words = Signal(config.fields), fetcher.o.payload
         late = delayed(m, command, splitter.latency, name="command")
         m.d.comb += [
             splitter.i.valid.eq(fetcher.o.valid & ~for_hints),
@@ -134,9 +135,9 @@ class Decoder(wiring.Component):
         binary = [ring for ring in rings if ring.binary]
         shifts = in_ring(rings, command, *binary) & (command.op != Op.UNPACK_HINTS)
         shifts = delayed(m, shifts, Scaler.LATENCY, name="shifts")
-        parts: list[Scaler | FieldShifter] = []
+        parts: list[Scaler | PrimeScaler | FieldShifter] = []
         if self.config.ntt_rings:
-            m.submodules.scaler = scaler = Scaler(self.config)
+            m.submodules.scaler = scaler = (PrimeScaler if self.config.other_primes else Scaler)(self.config)
             m.d.sync += self.out_of_range.eq(valid & scaler.out_of_range & ~shifts)
             parts.append(scaler)
         if binary:

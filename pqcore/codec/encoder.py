@@ -10,15 +10,17 @@ from ..arithmetic.modular import delayed
 from ..commands import Combine, Op, byte_address, is_any
 from ..config import BANKS, EngineConfig
 from ..ports import ROW_READ_LATENCY, WORD_BYTES, RowReader, byte_writer, unit_members
-from ..rings import DSA_RING
 from ..stream.fifo import Fifo
 from .chunkwriter import ChunkWriter, entry_layout
 from .combiner import Combiner
 from .hintpacker import HintPacker
 from .packer import Packer
+from .prime import PrimeRounder
 from .rounder import Rounder
 from .settings import Settings, in_ring
 from .shifter import CoefficientShifter
+
+_CHECKS = (Op.CHECK_NORM, Op.CHECK_MARGIN)
 
 
 class Encoder(wiring.Component):
@@ -27,7 +29,8 @@ class Encoder(wiring.Component):
         rows -> Combiner -> Rounder -+-> Packer -----+-> Fifo -> ChunkWriter -> bytes
                                      +-> HintPacker -+
 
-    Where q is a power of two, a CoefficientShifter takes the Rounder's place.
+    Where q is a power of two, a CoefficientShifter takes the Rounder's place; for other primes than
+    the standards', a PrimeRounder.
     Nothing before the Fifo can stall, so a row is read only once it has a place there. Commands
     follow each other with no gap, except for one turn after MAKE_HINTS. `row_read_b`'s turn must
     come one cycle after `row_read_a`'s. No timing depends on data: `rejected` pulses at most once
@@ -45,7 +48,6 @@ class Encoder(wiring.Component):
 
     def __init__(self, config: EngineConfig) -> None:
         self.config = config
-        self._has_dsa = DSA_RING in config.rings
         self.turns = {"row_read_a": 0, "row_read_b": 1}
         super().__init__(
             {
@@ -72,7 +74,8 @@ class Encoder(wiring.Component):
         command: Any = Signal(self.config.command)
         first_row, last_row = self._read_rows(m, command, fifo)
         settings = Settings(m, _pulse(m, first_row, ROW_READ_LATENCY - 1, "first_row"))
-        rounder = Rounder(self.config) if self.config.ntt_rings else None
+        kind = PrimeRounder if self.config.other_primes else Rounder
+        rounder = kind(self.config) if self.config.ntt_rings else None
         rounded, fields = self._round(m, command, settings, combiner.r, rounder)
         packed = rounded + packer.latency
 
@@ -82,7 +85,7 @@ class Encoder(wiring.Component):
             m.d.comb += tags.eq(Cat(tag, _pulse(m, tags[:-1], 1, tags.name)))
 
         entry = fifo.i.p
-        packs = ~self._is(command, Op.CHECK_NORM, Op.MAKE_HINTS)
+        packs = ~self._is(command, *_CHECKS, Op.MAKE_HINTS)
         address = settings.at(packed, byte_address(command), name="address")
         m.d.comb += [
             combiner.command.eq(command),
@@ -105,13 +108,15 @@ class Encoder(wiring.Component):
             mirrored = settings.at(packed, is_any(command, {Op.PACK_BIG}), name="mirrored")
             m.d.comb += entry.mirrored.eq(mirrored)
 
-        if rounder and self._has_dsa:
+        if rounder and self.config.ops.intersection(_CHECKS):
             judged = rounded + 1
-            checks = settings.at(judged, self._is(command, Op.CHECK_NORM), name="checks")
+            checks = settings.at(judged, self._is(command, *_CHECKS), name="checks")
             failed = Signal()
             failing = failed | valid[judged] & checks & rounder.outside.any()
             m.d.sync += failed.eq(failing & ~last[judged])
+            m.d.sync += self.rejected.eq(failing & last[judged])
 
+        if rounder and Op.MAKE_HINTS in self.config.ops:
             # Hints wait, so that they reach the Fifo when a chunk would.
             m.submodules.hints = hints = HintPacker(self.config)
             hinted = packed - HintPacker.LATENCY
@@ -131,7 +136,8 @@ class Encoder(wiring.Component):
                     entry.mask.eq(hints.write.mask),
                     entry.last.eq(hints.write.last),
                 ]
-            m.d.sync += self.rejected.eq(failing & last[judged] | hints.overflow)
+            with m.If(hints.overflow):
+                m.d.sync += self.rejected.eq(1)
 
         unfinished = Signal(range(4))  # three at most: the Fifo never holds a whole polynomial
         taken = self.command.valid & self.command.ready
@@ -140,7 +146,7 @@ class Encoder(wiring.Component):
         return m
 
     def _round(
-        self, m: Module, command: Any, settings: Settings, r: data.View, rounder: Rounder | None
+        self, m: Module, command: Any, settings: Settings, r: data.View, rounder: Rounder | PrimeRounder | None
     ) -> tuple[int, Any]:
         """The stage at which the fields are ready, and the fields."""
         binary = [ring for ring in self.config.rings if ring.binary]
@@ -194,8 +200,8 @@ class Encoder(wiring.Component):
             m.d.sync += [command.eq(self.command.payload), active.eq(1)]
         return first_row, last_row
 
-    def _is(self, command: Any, *dsa_ops: Op) -> Value:
-        return command.op.matches(*dsa_ops) & self._has_dsa
+    def _is(self, command: Any, *ops: Op) -> Value:
+        return is_any(command, self.config.ops.intersection(ops))
 
 
 def _pulse(m: Module, value: Value, cycles: int, name: str) -> Value:

@@ -202,7 +202,7 @@ class Rounder(wiring.Component):
         )
 
     def _is(self, *ops: Op) -> Value:
-        return self.command.op.matches(*ops)
+        return self.command.op.matches(*(op for op in ops if op in self.config.ops))
 
     def _per_split(self, constant: Callable[[Split], int]) -> Value:
         return choose(self.command.rounding, [constant(SPLITS[option]) for option in Rounding])

@@ -4,7 +4,9 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..arithmetic.modular import choose
 from ..commands import (
+    CHOICE_BYTES,
     COMMAND,
     FIRST_LONG_OP,
     SEED_BYTES,
@@ -18,6 +20,7 @@ from ..commands import (
 )
 from ..config import EngineConfig
 from ..ports import WORD_BYTES
+from ..repertoire import WHOLE_POLYNOMIAL_OPS
 from .legality import fields_legal
 from .registers import unit_instances
 
@@ -86,6 +89,7 @@ class CommandDecoder(wiring.Component):
             distance.eq(places["address"] - places["source"]),
             *(has[name].eq(self._has(name)) for name in OPERANDS),
         ]
+        written = self._widen(m, slots)
         with m.If(self._has("combine") & (command.combine == Combine.A)):
             m.d.sync += has["b"].eq(0)
 
@@ -101,7 +105,7 @@ class CommandDecoder(wiring.Component):
                 present.append(has[name] & (length != 0))
                 in_range.append(~present[-1] | (last[config.address_bits :] == 0))
             else:
-                last = first if name == "dst" else first + slots
+                last = first + written if name == "dst" else first + slots
                 spans[name] = first | slot_mark, last | slot_mark
                 present.append(has[name])
                 in_range.append(~has[name] | (last[(config.slots - 1).bit_length() :] == 0))
@@ -125,6 +129,18 @@ class CommandDecoder(wiring.Component):
             m.d.sync += self.o.valid.eq(0)
         return m
 
+    def _widen(self, m: Module, read: Signal) -> Value:
+        """Sets the further slots that `a` covers in a long ring, and returns those of `dst`."""
+        config, command = self.config, self.i.payload
+        if config.transform_n == config.n:
+            return Const(0, 0)
+        further = choose(command.ring, [config.slots_in(ring) - 1 for ring in config.rings])
+        written = Signal.like(command.span)
+        m.d.sync += written.eq(Mux(self._has("span"), command.span - 1, 0))
+        with m.If(self._is(*WHOLE_POLYNOMIAL_OPS)):
+            m.d.sync += [read.eq(further), written.eq(Mux(self._is(Op.VOTE), 0, further))]
+        return written
+
     def _is(self, *ops: Op) -> Value:
         """An engine spends nothing on the long ops that it lacks."""
         return is_any(self.i.p, [op for op in ops if op < FIRST_LONG_OP or op in self.config.ops])
@@ -146,7 +162,11 @@ class CommandDecoder(wiring.Component):
             "omega": command.omega + command.row + 1,
             "origin": SEED_BYTES,
         }
+        if self.config.count(Kind.SIEVE):
+            sizes["size"] = command.size
         length: Value = Const(0)
+        if Op.SPARSE_CHOOSE in self.config.ops:
+            length = Mux(self._is(Op.SPARSE_CHOOSE), CHOICE_BYTES, 0)
         for field, size in sizes.items():
             length |= Mux(self._has(field), size, 0)
         return length

@@ -5,6 +5,8 @@ from typing import Any
 from amaranth.hdl import Cat, Mux, Value
 
 from ..arithmetic.modular import choose
+from ..codec.prime import MOST_COMPRESSED_BITS
+from ..codec.rounding import MAX_COMPRESSED_BITS
 from ..commands import (
     FIRST_LONG_OP,
     Combine,
@@ -14,6 +16,7 @@ from ..commands import (
     Op,
     Origin,
     Rounding,
+    Rule,
     is_any,
     ops_of,
     ops_with,
@@ -23,7 +26,6 @@ from ..repertoire import suits
 from ..samplers.distributions import rules_for
 from ..samplers.tables import FRODO_TABLES
 
-_WIDEST = {Op.UNPACK_HIGH: 10, Op.COMPRESS: 11, Op.DECOMPRESS: 11}
 
 
 def fields_legal(config: EngineConfig, command: Any) -> Value:
@@ -38,6 +40,8 @@ def _rules(config: EngineConfig, command: Any) -> list[tuple[set[Op], Value]]:
     bits = choose(command.ring, [ring.bits for ring in config.rings])
     draws_challenge = command.distribution == Distribution.CHALLENGE
     tau_legal = (command.count == 0) & (command.nonce != 0) & (command.nonce <= 64)
+    most_compressed = MOST_COMPRESSED_BITS if config.other_primes else MAX_COMPRESSED_BITS
+    most_noise = config.fields.size // config.lanes if config.other_primes else bits
     rules = [
         (ops_with("ring"), command.ring < len(config.rings)),
         (ops_with("function"), command.function <= max(Function)),
@@ -48,13 +52,18 @@ def _rules(config: EngineConfig, command: Any) -> list[tuple[set[Op], Value]]:
         (ops_with("combine"), command.combine <= max(Combine)),
         ({Op.USE_HINTS, Op.MAKE_HINTS}, command.combine == 0),
         ({Op.USE_HINTS}, command.rounding >= Rounding.GAMMA2_88),
-        (ops_with("width"), (command.width != 0) & (command.width <= bits)),
+        (ops_with("width") - {Op.UNPACK_BINOMIAL}, (command.width != 0) & (command.width <= bits)),
         ({Op.UNPACK_CENTRED}, command.width < bits),
         (ops_with("log_bias"), command.log_bias < bits),
         ({Op.WIPE}, command.dst <= command.a),
-        *(({op}, command.width <= widest) for op, widest in _WIDEST.items()),
+        ({Op.UNPACK_HIGH}, command.width <= 10),
+        ({Op.COMPRESS, Op.DECOMPRESS}, command.width <= most_compressed),
         (ops_with("shift"), command.width + command.shift <= bits),
-        ({Op.UNPACK_BINOMIAL}, ~command.width[0]),
+        ({Op.UNPACK_BINOMIAL}, ~command.width[0] & (command.width != 0)),
+        ({Op.UNPACK_BINOMIAL}, command.width <= most_noise),
+        ({Op.SIEVE}, command.span != 0),
+        ({Op.SIEVE}, (command.rule == Rule.UNIFORM) | (Op.SPARSE_CHOOSE in config.ops)),
+        ({Op.SIEVE}, command.bits <= 24),
         ({Op.UNPACK_TABLE}, command.width == FRODO_TABLES[0].width),
         ({Op.UNPACK_TABLE}, command.table < len(FRODO_TABLES)),
     ]

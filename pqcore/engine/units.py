@@ -1,6 +1,6 @@
 """Builds an engine's units and connects them to the memories."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from amaranth.hdl import Module
@@ -13,22 +13,16 @@ from ..matrix import MatrixUnit
 from ..memory import ByteMemory, PolyMemory
 from ..multiplier import MultiplierUnit
 from ..ntt import TransformUnit
+from ..reorder import ReorderUnit
 from ..schoolbook import SchoolbookUnit
+from ..sieve import SieveUnit
+from ..sparse import SparseUnit
 from ..sponge import SpongeUnit
 from .registers import unit_instances
 
-Unit = (
-    SpongeUnit
-    | TransformUnit
-    | MultiplierUnit
-    | Decoder
-    | Encoder
-    | ByteUnit
-    | SchoolbookUnit
-    | MatrixUnit
-)
+Unit = Any  # a component with `ports.unit_members`
 
-UNIT_TYPES: dict[Kind, type[Unit]] = {
+UNIT_TYPES: dict[Kind, Callable[[EngineConfig], Unit]] = {
     Kind.SPONGE: SpongeUnit,
     Kind.TRANSFORM: TransformUnit,
     Kind.MULTIPLIER: MultiplierUnit,
@@ -37,6 +31,9 @@ UNIT_TYPES: dict[Kind, type[Unit]] = {
     Kind.BYTES: ByteUnit,
     Kind.SCHOOLBOOK: SchoolbookUnit,
     Kind.MATRIX: MatrixUnit,
+    Kind.SIEVE: SieveUnit,
+    Kind.REORDER: ReorderUnit,
+    Kind.SPARSE: SparseUnit,
 }
 
 

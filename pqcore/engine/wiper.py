@@ -42,7 +42,7 @@ class Wiper(wiring.Component):
         bytes_left = Signal(range(config.memory_bytes + 1), init=config.memory_bytes)
         settling = Signal(range(WIPE_SETTLE + 1), init=WIPE_SETTLE)
         rippling = Signal(range(2 * BANKS), init=2 * BANKS - 1)  # the last row crosses the banks
-        deepest = max(WIPE_ADDRESSES, config.words_per_slot, config.matrix_words)
+        deepest = max(WIPE_ADDRESSES, config.transform_words, config.matrix_words)
         sweep = Signal(range(deepest + 1))
         swept = sweep == deepest
         row_bits = (config.rows_per_slot - 1).bit_length()

@@ -132,7 +132,7 @@ class KeccakCore(wiring.Component):
         capturing, readable = Signal(), Signal()
         lane, last = Signal(range(MAX_RATE)), Signal(range(MAX_RATE))
         m.d.sync += capturing.eq(state.capture)
-        selected = _select(m, lane, list(state.captured))
+        selected = select_lane(m, lane, list(state.captured))
 
         with m.If(~self.o.valid | self.o.ready):
             m.d.sync += [self.o.valid.eq(readable), self.o.payload.eq(selected)]
@@ -149,7 +149,7 @@ class KeccakCore(wiring.Component):
             m.d.sync += occupied.eq(1)
 
 
-def _select(m: Module, index: Value, lanes: list[Value]) -> Value:
+def select_lane(m: Module, index: Value, lanes: list[Value]) -> Value:
     """lanes[index], four to a LUT."""
     for low in range(0, len(index), 2):
         groups = [lanes[first : first + 4] for first in range(0, len(lanes), 4)]

@@ -5,6 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arithmetic.barrett import BarrettReducer
+from ..arithmetic.general import GeneralMultiplier
 from ..arithmetic.modular import choose, delayed, multiply_add
 from ..arithmetic.montgomery import digit_factor, drop_digit
 from ..arithmetic.table import lookup
@@ -143,5 +144,26 @@ class MultiplierLanes(wiring.Component):
                 reducer.i.eq(choose(ring_3, [second if ring.paired else wide for ring in rings])),
                 reducer.modulus.eq(ring_3),
                 self.o[lane].eq(reducer.o),
+            ]
+        return m
+
+
+class GeneralLanes(MultiplierLanes):
+    """The same for any prime, with a complete NTT."""
+
+    LATENCY = GeneralMultiplier.LATENCY
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        primes = [ring.q for ring in self.config.ntt_rings]
+        sign = Mux(self.negate, choose(self.ring, [q - 1 for q in primes]), 1)
+        for lane in range(self.config.lanes):
+            m.submodules[f"lane{lane}"] = multiplier = GeneralMultiplier(primes, adds=True)
+            m.d.comb += [
+                multiplier.x.eq(self.x[lane]),
+                multiplier.y.eq(Mux(self.unit, sign, self.y[lane])),
+                multiplier.addend.eq(self.addend[lane]),
+                multiplier.modulus.eq(self.ring),
+                self.o[lane].eq(multiplier.o),
             ]
         return m

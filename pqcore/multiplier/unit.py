@@ -11,7 +11,7 @@ from ..commands import Op
 from ..config import BANKS, EngineConfig
 from ..ports import ROW_READ_LATENCY, RowReader, RowWriter, unit_members
 from ..stream.delayline import DelayLine
-from .lanes import MultiplierLanes, Twister
+from .lanes import GeneralLanes, MultiplierLanes, Twister
 
 
 class MultiplierUnit(wiring.Component):
@@ -32,14 +32,15 @@ class MultiplierUnit(wiring.Component):
 
     # Cycles from a row's turn on port a. That operand comes early, to pass the Twister.
     _OPERANDS = ROW_READ_LATENCY + Twister.LATENCY
-    _WRITE = _OPERANDS + MultiplierLanes.LATENCY - 1
 
     def __init__(self, config: EngineConfig) -> None:
         self.config = config
+        self._lanes = GeneralLanes if config.general_multipliers else MultiplierLanes
+        self._write = self._OPERANDS + self._lanes.LATENCY - 1
         self.turns = {
             "row_read_a": 0,
             "row_read_b": Twister.LATENCY,
-            "row_write": self._WRITE % BANKS,
+            "row_write": self._write % BANKS,
         }
         ports = {
             "row_read_a": Out(RowReader(config)),
@@ -52,14 +53,15 @@ class MultiplierUnit(wiring.Component):
         m = Module()
         config = self.config
         step = self._sequence(m)
-        step_1 = Signal.like(step)  # the row requested at the last turn, and the one before
-        step_2 = Signal.like(step)
-        with m.If(self.row_read_a.turn):
-            m.d.sync += [step_1.eq(step), step_2.eq(step_1)]
-        assert BANKS < self._WRITE <= 2 * BANKS  # which is when step_2 holds that row
+        steps = [step]  # and the rows requested at earlier turns, back to the one being written
+        for turn in range(-(-self._write // BANKS)):
+            steps.append(Signal.like(step, name=f"step_{turn + 1}"))
+            with m.If(self.row_read_a.turn):
+                m.d.sync += steps[-1].eq(steps[-2])
+        step_1, written = steps[1], steps[-1]
         now = delayed(m, step_1, self._OPERANDS - 1, name="step", reset_less=False)
 
-        m.submodules.lanes = lanes = MultiplierLanes(config)
+        m.submodules.lanes = lanes = self._lanes(config)
         loop = config.words_per_slot - lanes.LATENCY
         m.submodules.sums = sums = DelayLine(config.word.size, longest=loop)
         wiring.connect(m, wiring.flipped(self.wipe), sums.wipe)
@@ -76,11 +78,11 @@ class MultiplierUnit(wiring.Component):
             lanes.negate.eq(now.negates),
             sums.i.eq(lanes.o),
             sums.cycles.eq(loop),
-            self.row_write.en.eq(step_2.valid & (step_2.remaining == 1)),
-            self.row_write.row.eq(Cat(step_2.row, step_2.dst)),
+            self.row_write.en.eq(written.valid & (written.remaining == 1)),
+            self.row_write.row.eq(Cat(written.row, written.dst)),
             self.row_write.data.eq(lanes.o),
-            self.retire.eq(self.row_write.turn & self.row_write.en & (step_2.row == 0)),
-            self.busy.eq(step.valid | step_1.valid | step_2.valid | writing),
+            self.retire.eq(self.row_write.turn & self.row_write.en & (written.row == 0)),
+            self.busy.eq(Cat(writing, *(each.valid for each in steps)).any()),
         ]
         with m.If(self.row_write.turn):
             m.d.sync += writing.eq(self.row_write.en)

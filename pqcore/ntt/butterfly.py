@@ -7,8 +7,9 @@ all, which costs less than a correction in every butterfly; the last multiplicat
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Mux, Shape, Signal, Value
+from amaranth.hdl import Cat, Const, Module, Mux, Shape, Signal, Value, signed
 from amaranth.lib import data
+from amaranth.utils import bits_for
 
 from ..arithmetic.barrett import BarrettReducer
 from ..arithmetic.modular import centred, choose, delayed, multiply_add
@@ -16,7 +17,7 @@ from ..arithmetic.montgomery import bound_after_digit, digit_factor, drop_digit
 from ..boundaries import local_copy
 from ..config import EngineConfig
 from ..rings import Ring
-from .plan import Exchange, final_factor, index_at, twiddle
+from .plan import Exchange, final_factor, index_at, twiddle_at
 from .timer import Timer
 
 DIGIT = 13  # the most bits for which 2^-DIGIT mod 8380417 is small
@@ -70,24 +71,20 @@ def butterflies(
     config = timer.config
     half = config.lanes // 2
 
-    def twiddle_at(ring: Ring, inverse: bool, place: int) -> int | None:
-        order = exchanges[inverse].order
-        bit = order[half.bit_length() - 1]
-        return twiddle(ring, bit, index_at(order, place), inverse=inverse)
-
     def table(lane: int) -> Callable[[Ring, bool, int], int]:
         return lambda ring, inverse, time: centred(
-            (twiddle_at(ring, inverse, time * config.lanes + lane) or 0) << 2 * DIGIT, ring.q
+            (twiddle_at(exchanges, ring, inverse, time * config.lanes + lane) or 0) << 2 * DIGIT, ring.q
         )
 
     factors = [digit_factor(ring.q, DIGIT) for ring in config.ntt_rings]
-    factor = choose(timer.o.ring, factors)
+    factor: Value
     if len(set(factors)) > 1:
-        factor = delayed(m, factor, name="factor")
+        factor = delayed(m, choose(timer.o.ring, factors), name="factor")
     else:  # Yosys would see through a constant, and then leave the DSP's adder unused
-        factor = local_copy(m, "factor", factor).as_signed()
+        constant = Const(factors[0], signed(bits_for(factors[0], require_sign_bit=True)))
+        factor = local_copy(m, "factor", constant).as_signed()
     skips = [
-        twiddle_at(r, inverse, 0) is None for r in config.ntt_rings for inverse in (False, True)
+        twiddle_at(exchanges, r, inverse, 0) is None for r in config.ntt_rings for inverse in (False, True)
     ]
     skipped = delayed(m, choose(Cat(timer.o.inverse, timer.o.ring), skips), name="skipped")
 
@@ -114,7 +111,7 @@ def scalers(m: Module, timer: Timer, word: data.View, last_inverse: Exchange) ->
     """Multiplies by `final_factor` and reduces to [0, q), SCALER_LATENCY cycles later."""
     config = timer.config
     half_ranges = [
-        _product_bound(value_bound(ring, config.log_n), ring.q // 2, ring.q // 2)
+        _product_bound(value_bound(ring, config.transform_layers), ring.q // 2, ring.q // 2)
         for ring in config.ntt_rings
     ]
     # A multiple of q that makes every product positive.

@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from ..arithmetic.modular import centred, delayed
 from ..config import BANKS, EngineConfig
 from ..ports import Wipe
-from .butterfly import BUTTERFLY_LATENCY, SCALER_LATENCY, butterflies, scalers
+from . import butterfly, general
 from .plan import exchanges
 from .shuffle import Commutator, Rotator
 from .timer import Timer, token_layout
@@ -19,7 +19,7 @@ from .timer import Timer, token_layout
 class TransformPipeline(wiring.Component):
     """Transforms polynomials that stream through in natural order, with coefficients in [0, q).
 
-    A token on `i_token` announces `words_per_slot` words in a row on `i`; they leave likewise,
+    A token on `i_token` announces `transform_words` words in a row on `i`; they leave likewise,
     `latencies[inverse]` cycles later. The two latencies are equal modulo BANKS. Polynomials of one
     direction and ring may follow each other at once; a change needs a pause of `gap` cycles.
     """
@@ -32,7 +32,8 @@ class TransformPipeline(wiring.Component):
 
     def __init__(self, config: EngineConfig) -> None:
         self.config = config
-        plans = [exchanges(config.log_n, config.lanes, inverse=bool(i)) for i in range(2)]
+        self._arithmetic = arithmetic = general if config.general_multipliers else butterfly
+        plans = [exchanges(config.transform_layers, config.lanes, inverse=bool(i)) for i in range(2)]
         self._steps = list(zip(*plans, strict=True))
         forward, inverse = (sum(step.latency for step in plan) for plan in plans)
         # Each direction passes through one rotator unchanged, and that one can hold it longer.
@@ -42,11 +43,11 @@ class TransformPipeline(wiring.Component):
 
         # A section is a rotator or a layer of butterflies with the exchange after it, the scalers,
         # or the last rotator.
-        leads = [self._first.latencies] + [[BUTTERFLY_LATENCY] * 2] * config.log_n
+        leads = [self._first.latencies] + [[arithmetic.BUTTERFLY_LATENCY] * 2] * config.transform_layers
         self._sections = [
             [lead[i] + steps[i].latency for i in range(2)]
             for lead, steps in zip(leads, self._steps, strict=True)
-        ] + [[SCALER_LATENCY] * 2, self._last.latencies]
+        ] + [[arithmetic.SCALER_LATENCY] * 2, self._last.latencies]
         self._entries = [[0, *accumulate(times)] for times in zip(*self._sections, strict=True)]
         self.latencies = [entries[-1] for entries in self._entries]
         super().__init__(
@@ -78,10 +79,10 @@ class TransformPipeline(wiring.Component):
         word = self._exchange(m, 0, timers[0], self._first.latencies[0], word)  # inverse: no swap
         for stage, timer in enumerate(timers[1:-2]):
             m.submodules[f"layer{stage}"] = layer = Module()
-            word = butterflies(layer, timer, word, self._steps[stage], stage)
-            word = self._exchange(m, stage + 1, timer, BUTTERFLY_LATENCY, word)
+            word = self._arithmetic.butterflies(layer, timer, word, self._steps[stage], stage)
+            word = self._exchange(m, stage + 1, timer, self._arithmetic.BUTTERFLY_LATENCY, word)
         m.submodules.scalers = scaling = Module()
-        word = scalers(scaling, timers[-2], word, self._steps[-1][1])
+        word = self._arithmetic.scalers(scaling, timers[-2], word, self._steps[-1][1])
         m.d.comb += self.o.eq(self._rotate(m, "last_rotator", self._last, timers[-1], word))
         return m
 

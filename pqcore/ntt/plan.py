@@ -9,8 +9,11 @@ forward transform's start, and at the inverse's end, rotates them back.
 Both directions use Cooley-Tukey butterflies. The forward one is FIPS 203, Algorithm 9 and FIPS 204,
 Algorithm 41. The inverse is a cyclic decimation in time followed by a multiplication of
 coefficient j by zeta^-j / 2^layers, which gives the same result as Algorithms 10 and 42.
+
+A ring shorter than the pipeline skips the layers of the index bits that it lacks.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..rings import Ring
@@ -59,15 +62,21 @@ def exchanges(log_n: int, lanes: int, *, inverse: bool) -> list[Exchange]:
 
 def twiddle(ring: Ring, bit: int, index: int, *, inverse: bool) -> int | None:
     """For the butterfly on `index` and `index` + 2^`bit`; None if the ring skips that layer."""
-    bit, point, points = bit - ring.paired, index >> ring.paired, 1 << ring.layers
-    if bit < 0:
+    bit, point, points = bit - ring.paired, index % ring.n >> ring.paired, 1 << ring.layers
+    if not 0 <= bit < ring.layers:
         return None
     if inverse:
         return pow(ring.zeta, -(point % (1 << bit)) * (points >> bit), ring.q)
     return ring.twiddle(points + point >> bit + 1)
 
 
+def twiddle_at(steps: Sequence[Exchange], ring: Ring, inverse: bool, place: int) -> int | None:
+    """For the butterfly whose lower input is at `place`, after one of each direction's steps."""
+    order, top = steps[inverse].order, len(steps[inverse].lanes).bit_length() - 2
+    return twiddle(ring, order[top], index_at(order, place), inverse=inverse)
+
+
 def final_factor(ring: Ring, index: int, *, inverse: bool) -> int:
     if not inverse:
         return 1
-    return pow(ring.zeta, -(index >> ring.paired), ring.q) * pow(2, -ring.layers, ring.q) % ring.q
+    return pow(ring.zeta, -(index % ring.n >> ring.paired), ring.q) * pow(2, -ring.layers, ring.q) % ring.q

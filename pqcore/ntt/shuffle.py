@@ -35,7 +35,7 @@ class Commutator(wiring.Component):
             {
                 "i": In(word),
                 "o": Out(word),
-                "time": In(range(config.words_per_slot)),
+                "time": In(range(config.transform_words)),
                 "inverse": In(1),
                 "wipe": In(Wipe()),
             }
@@ -102,7 +102,7 @@ class Rotator(wiring.Component):
             {
                 "i": In(config.word),
                 "o": Out(config.word),
-                "time": In(range(config.words_per_slot)),
+                "time": In(range(config.transform_words)),
                 "running": In(1),
                 "inverse": In(1),
                 "wipe": In(Wipe()),
@@ -111,12 +111,12 @@ class Rotator(wiring.Component):
 
     @classmethod
     def rotate_latency(cls, config: EngineConfig) -> int:
-        return cls.PASS_LATENCY + config.words_per_slot // 2 - 1  # the farthest that a word moves
+        return cls.PASS_LATENCY + config.transform_words // 2 - 1  # the farthest that a word moves
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         storage: memory.Memory = memory.Memory(
-            shape=self.config.word.size, depth=self.config.words_per_slot, init=[]
+            shape=self.config.word.size, depth=self.config.transform_words, init=[]
         )
         m.submodules.storage = storage
         write, read = storage.write_port(), storage.read_port()

@@ -21,7 +21,7 @@ class Timer(wiring.Component):
     """Follows a polynomial into one section of the pipeline, a cycle ahead of its words.
 
     `time` counts the words while `running`, and rests at zero. The token leaves after
-    `latencies[inverse]` cycles (2 to `words_per_slot`); its mode holds until the next one comes.
+    `latencies[inverse]` cycles (2 to `transform_words`); its mode holds until the next one comes.
     """
 
     i: data.View
@@ -36,7 +36,7 @@ class Timer(wiring.Component):
             {
                 "i": In(token_layout(config)),
                 "o": Out(token_layout(config)),
-                "time": Out(range(config.words_per_slot)),
+                "time": Out(range(config.transform_words)),
                 "running": Out(1),
             }
         )
@@ -60,6 +60,6 @@ class Timer(wiring.Component):
             entry(rings[min(ring, len(rings) - 1)], inverse, time)
             for ring in range(1 << len(self.o.ring))
             for inverse in (False, True)
-            for time in range(self.config.words_per_slot)
+            for time in range(self.config.transform_words)
         ]
         return lookup(m, Cat(self.time, self.o.inverse, self.o.ring), entries, name=name)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Signal
+from amaranth.hdl import Cat, Const, Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import Out
+from amaranth.utils import exact_log2
 
 from ..arithmetic.modular import choose, delayed
 from ..commands import Op
@@ -16,10 +17,10 @@ from .timer import Timer, token_layout
 
 
 class TransformUnit(wiring.Component):
-    """Streams slot `a` through the pipeline into slot `dst`, one every `words_per_slot` cycles.
+    """Streams slot `a` through the pipeline into slot `dst`, one every `transform_words` cycles.
 
     Nothing in it can stall, so its ports' turns must be as far apart as `turns` says. A command
-    retires with its first row: the rest follow at full rate, and no reader can overtake them.
+    retires with the first row of its last slot: the rest follow at full rate, and no reader can overtake them.
     """
 
     command: stream.Interface
@@ -46,7 +47,7 @@ class TransformUnit(wiring.Component):
         wiring.connect(m, wiring.flipped(self.wipe), pipeline.wipe, targets.wipe)
 
         reading = Signal()
-        source, row = Signal(range(config.slots)), Signal(range(config.rows_per_slot))
+        source, row = Signal(range(config.slots)), Signal(range(config.transform_words // BANKS))
         mode: Any = Signal(token_layout(config))
         gaps = [
             -(-pipeline.gap(before=before, after=after) // BANKS)
@@ -56,14 +57,18 @@ class TransformUnit(wiring.Component):
         idle_turns = Signal(range(max(gaps) + 1), init=max(gaps))
         pause = Signal.like(idle_turns, init=0)  # idle turns that the current command needs
 
+        row_bits, word_bits = exact_log2(config.rows_per_slot), exact_log2(config.words_per_slot)
+        going = reading & (idle_turns >= pause)
+        read_slot, reads, _ = self._place(source, row[row_bits:], mode.ring)
+        write_slot, writes, last = self._place(targets.o.payload, writer.time[word_bits:], writer.o.ring)
         inverse = command.op == Op.INVERSE_NTT
         changes = (inverse != mode.inverse) | (command.ring != mode.ring)
         m.d.comb += [
             self.command.ready.eq(~reading),
             targets.i.valid.eq(self.command.valid & ~reading),
             targets.i.payload.eq(command.dst),
-            self.row_read.en.eq(reading & (idle_turns >= pause)),
-            self.row_read.row.eq(Cat(row, source)),
+            self.row_read.en.eq(going & reads),
+            self.row_read.row.eq(Cat(row[:row_bits], read_slot)),
         ]
         with m.If(self.command.valid & ~reading):
             m.d.sync += [
@@ -74,12 +79,12 @@ class TransformUnit(wiring.Component):
                 pause.eq(choose(Cat(inverse, mode.inverse), gaps) & changes.replicate(len(pause))),
             ]
         with m.If(self.row_read.turn):
-            with m.If(self.row_read.en):
+            with m.If(going):
                 m.d.sync += [row.eq(row + 1), reading.eq(~row.all()), pause.eq(0), idle_turns.eq(0)]
             with m.Elif(idle_turns != max(gaps)):
                 m.d.sync += idle_turns.eq(idle_turns + 1)
 
-        begins = self.row_read.turn & self.row_read.en & (row == 0)
+        begins = self.row_read.turn & going & (row == 0)
         begins = delayed(m, begins, ROW_READ_LATENCY - 2, name="begins", reset_less=False)
         m.d.comb += [
             pipeline.i_token.start.eq(begins),
@@ -87,11 +92,18 @@ class TransformUnit(wiring.Component):
             pipeline.i_token.ring.eq(mode.ring),
             pipeline.i.eq(self.row_read.data),
             writer.i.eq(pipeline.o_token),
-            self.row_write.en.eq(writer.running),
-            self.row_write.row.eq(Cat(writer.time[-len(row) :], targets.o.payload)),
+            self.row_write.en.eq(writer.running & writes),
+            self.row_write.row.eq(Cat(writer.time[word_bits - row_bits : word_bits], write_slot)),
             self.row_write.data.eq(pipeline.o),
             targets.o.ready.eq(writer.time.all()),
-            self.retire.eq(writer.running & (writer.time == 0)),
+            self.retire.eq(writer.running & (writer.time[:word_bits] == 0) & last),
             self.busy.eq(targets.o.valid),
         ]
         return m
+
+    def _place(self, first: Value, part: Value, ring: Value) -> tuple[Value, Value, Value]:
+        """The slot for a part of the pipeline's length; whether the ring has it; and as its last."""
+        if not len(part):
+            return first, Const(1), Const(1)
+        last = choose(ring, [self.config.slots_in(r) - 1 for r in self.config.ntt_rings])
+        return (first + part)[: len(first)], part <= last, part == last

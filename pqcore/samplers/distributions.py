@@ -10,6 +10,7 @@ from amaranth.hdl import Const, Value
 from ..arithmetic.modular import choose
 from ..commands import Distribution
 from ..config import EngineConfig
+from ..repertoire import TASK_DISTRIBUTIONS
 from ..rings import DSA_RING, KEM_RING, Ring
 
 
@@ -86,4 +87,5 @@ RULES = {
 
 def rules_for(config: EngineConfig) -> dict[Distribution, Rule]:
     """The distributions that this engine has."""
-    return {name: rule for name, rule in RULES.items() if rule.ring in config.rings}
+    wanted = TASK_DISTRIBUTIONS[config.task] if config.task else RULES
+    return {name: rule for name, rule in RULES.items() if name in wanted and rule.ring in config.rings}

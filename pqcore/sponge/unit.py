@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from ..commands import COMMAND, Distribution, Op, byte_address
 from ..config import EngineConfig
 from ..keccak.core import HEADER, KeccakCore
+from ..keccak.folded import FoldedKeccakCore
 from ..ports import ByteReader, Feed, RowWriter, byte_writer, unit_members
 from ..samplers.sampler import Sampler
 from ..stream.fifo import Fifo
@@ -62,7 +63,8 @@ class SpongeUnit(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         expander = RowExpander(self.config) if self._feeds else None
-        m.submodules.core = core = KeccakCore(expander.header if expander else HEADER)
+        header, fold = expander.header if expander else HEADER, self.config.keccak_fold
+        m.submodules.core = core = KeccakCore(header) if fold == 1 else FoldedKeccakCore(fold, header)
         command, lent = self.command, Value.cast(0)
         if expander:
             m.submodules.expander = expander

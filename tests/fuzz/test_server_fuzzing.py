@@ -8,7 +8,7 @@ import pytest
 
 from pqcore.host import InvalidInput
 from pqcore.requests import Operation, Reply
-from pqcore.schemes import FAMILY_RINGS, PARAMETER_SETS, MlDsa
+from pqcore.schemes import FAMILY_FLOWS, PARAMETER_SETS, SignatureSet
 from pqcore.soc.firmware import SOURCES
 from pqcore.soc.headers import write_headers
 from pqcore.soc.profiles import PROFILES, Build
@@ -16,16 +16,16 @@ from pqcore.soc.tools import run_tool
 from pqcore.status import Status
 
 HERE = Path(__file__).parent
-BUILDS = [*map(Build, PROFILES), *(Build("fast", (family,)) for family in FAMILY_RINGS)]
+BUILDS = [*map(Build, PROFILES), *(Build("fast", (family,)) for family in FAMILY_FLOWS)]
 
 
 def sizes(p):
     results = (
         (p.signature_bytes, 0)
-        if isinstance(p, MlDsa)
+        if isinstance(p, SignatureSet)
         else (p.ciphertext_bytes, p.shared_secret_bytes)
     )
-    row = int(isinstance(p, MlDsa)), p.public_key_bytes, p.secret_key_bytes, *results
+    row = int(isinstance(p, SignatureSet)), p.public_key_bytes, p.secret_key_bytes, *results
     return f"[{p.id}] = {{{', '.join(map(str, row))}}},\n"
 
 

@@ -16,8 +16,8 @@ WIPE = "wipe"  # in place of a command: wipe at once, whatever is running
 DRAIN = "drain"  # in place of a command: wait until all earlier ones are complete
 
 
-def make_config(lanes, rings=(KEM_RING, DSA_RING)):
-    return EngineConfig(rings=rings, butterflies=4 * lanes)
+def make_config(lanes, rings=(KEM_RING, DSA_RING), **settings):
+    return EngineConfig(rings=rings, butterflies=4 * lanes, **settings)
 
 
 def registers_and_memories(fragment):
@@ -53,6 +53,14 @@ class Bench:
 
     def read(self, address, length):
         return bytes(self.memory[address : address + length])
+
+    def store(self, first, poly):
+        """A long polynomial, in the slots from `first`."""
+        for index, start in enumerate(range(0, len(poly), self.config.n)):
+            self.slots[first + index] = [int(x) for x in poly[start : start + self.config.n]]
+
+    def load(self, first, length):
+        return [x for index in range(length // self.config.n) for x in self.slots[first + index]]
 
     def run(self, commands, *, limit=50_000, keep_state=False):
         """Takes encoded commands, WIPE, DRAIN, and ("wait", cycles) for a pause."""
@@ -114,7 +122,7 @@ class Bench:
                 ctx.set(getattr(self.unit, name).valid, 0)
                 ctx.set(Value.cast(getattr(self.unit, name).data), 0)
         ctx.set(self.unit.wipe.active, 1)
-        sweep = range(max(WIPE_ADDRESSES, self.config.words_per_slot))
+        sweep = range(max(WIPE_ADDRESSES, self.config.transform_words))
         for address in [0] * WIPE_SETTLE + list(sweep):
             ctx.set(self.unit.wipe.address, address)
             await ctx.tick()
@@ -169,3 +177,21 @@ class Bench:
     @staticmethod
     def _fires(ctx, port):
         return ctx.get(port.valid) and ctx.get(port.ready)
+
+
+def through(dut, inputs, output, latency):
+    """Gives a pipeline one dict of `inputs` a cycle, and returns what `output` shows for each."""
+    seen = []
+
+    async def testbench(ctx):
+        for values in inputs + inputs[-1:] * latency:
+            for name, value in values.items():
+                ctx.set(getattr(dut, name), value)
+            seen.append(ctx.get(output))
+            await ctx.tick()
+
+    simulator = Simulator(dut)
+    simulator.add_clock(1e-8)
+    simulator.add_testbench(testbench)
+    simulator.run()
+    return seen[latency:]

@@ -110,8 +110,8 @@ class Script:
 
     OUTPUTS = 4096
 
-    def __init__(self, lanes=2, *, rings=(KEM_RING, DSA_RING), stall=0.0):
-        config = make_config(lanes, rings)
+    def __init__(self, lanes=2, *, rings=(KEM_RING, DSA_RING), stall=0.0, **settings):
+        config = make_config(lanes, rings, **settings)
         self.bench = Bench(SpongeUnit(config), config, stall=stall)
         self.commands, self.bytes, self.slots = [], {}, {}
         self.free = self.OUTPUTS

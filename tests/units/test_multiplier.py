@@ -1,14 +1,14 @@
 import random
 
 import pytest
-from amaranth.sim import Simulator
-from bench import WIPE, Bench, make_config
+from bench import WIPE, Bench, make_config, through
 from reference import awkward_poly, multiply_ntts
 
 from pqcore.arithmetic.barrett import BarrettReducer
+from pqcore.arithmetic.general import GeneralMultiplier
 from pqcore.commands import Op, encode
 from pqcore.multiplier import MultiplierUnit
-from pqcore.rings import DSA_RING, KEM_RING
+from pqcore.rings import DSA_RING, KEM_RING, NEWHOPE_RINGS, QTESLA_RINGS
 
 BOTH = (KEM_RING, DSA_RING)
 
@@ -20,7 +20,14 @@ def make_bench(config, **options):
 
 @pytest.mark.parametrize(
     ("lanes", "rings", "stall"),
-    [(2, BOTH, 0), (4, BOTH, 0), (4, BOTH, 0.97), (8, BOTH, 0), (2, BOTH[:1], 0), (4, BOTH[1:], 0)],
+    [
+        *((lanes, BOTH, 0) for lanes in (2, 4, 8)),
+        (4, BOTH, 0.97),
+        (2, BOTH[:1], 0),
+        (4, BOTH[1:], 0),
+        (4, NEWHOPE_RINGS, 0),
+        (2, QTESLA_RINGS, 0),
+    ],
 )
 def test_sums_and_products(lanes, rings, stall):
     bench, rng = make_bench(make_config(lanes, rings), stall=stall), random.Random(lanes)
@@ -28,7 +35,7 @@ def test_sums_and_products(lanes, rings, stall):
         for slot in range(8):
             extreme = slot % 4 == 0
             poly = [ring.q - 1] * ring.n if extreme else awkward_poly(ring, rng)
-            bench.slots[8 * index + slot] = poly
+            bench.slots[8 * index + slot] = poly[:256]
     jobs = [(Op.DOT, 1), (Op.DOT, 4), (Op.ADD, 0), (Op.DOT, 2), (Op.SUBTRACT, 0)]
     commands, expected = [], {}
     for op, terms in jobs:
@@ -74,18 +81,20 @@ def test_reducer_on_both_sides_of_multiples_of_q():
         index = rng.randrange(2)
         q, bound = moduli[index]
         multiple = rng.choice([1, bound // q - 1, rng.randrange(1, bound // q)]) * q
-        cases.append((index, multiple + rng.choice([-1, 0, 1, rng.randrange(q)])))
-    seen = []
+        value = multiple + rng.choice([-1, 0, 1, rng.randrange(q)])
+        cases.append({"modulus": index, "i": value})
+    expected = [case["i"] % moduli[case["modulus"]][0] for case in cases]
+    assert through(dut, cases, dut.o, dut.LATENCY) == expected
 
-    async def testbench(ctx):
-        for index, value in cases + cases[: dut.LATENCY]:
-            ctx.set(dut.modulus, index)
-            ctx.set(dut.i, value)
-            seen.append(ctx.get(dut.o))
-            await ctx.tick()
 
-    simulator = Simulator(dut)
-    simulator.add_clock(1e-8)
-    simulator.add_testbench(testbench)
-    simulator.run()
-    assert seen[dut.LATENCY :] == [value % moduli[index][0] for index, value in cases]
+@pytest.mark.parametrize("primes", [(343576577, 856145921), (2**31 - 1,), (65537,), (40961, 786433)])
+def test_general_multiplier_around_multiples_of_q(primes):
+    dut, rng, cases = GeneralMultiplier(primes, adds=True), random.Random(0), []
+    for _ in range(600):
+        index = rng.randrange(len(primes))
+        q = primes[index]
+        x, y = (rng.choice([0, 1, q - 1, q - 2, *rng.choices(range(q), k=4)]) for _ in range(2))
+        addend = (rng.choice([-1, 0, 1, rng.randrange(q)]) - x * y) % q
+        cases.append({"modulus": index, "x": x, "y": y, "addend": addend})
+    expected = [(c["x"] * c["y"] + c["addend"]) % primes[c["modulus"]] for c in cases]
+    assert through(dut, cases, dut.o, dut.LATENCY) == expected

@@ -3,10 +3,11 @@ import random
 import pytest
 from bench import WIPE, Bench, make_config
 from reference import awkward_poly, ntt
+from rlwe_models import bit_reversal, evaluate
 
 from pqcore.commands import Op, encode
 from pqcore.ntt import TransformUnit
-from pqcore.rings import DSA_RING, KEM_RING
+from pqcore.rings import DSA_RING, KEM_RING, NEWHOPE_RINGS, QTESLA_RINGS, Ring
 
 BOTH = (KEM_RING, DSA_RING)
 
@@ -35,6 +36,36 @@ def test_every_change_of_direction_and_ring(lanes, rings, stall):
         commands.append(encode(Op.INVERSE_NTT if inverse else Op.NTT, ring=index, dst=dst, a=slot))
     bench.run(commands)
     assert [slot for slot in expected if bench.slots[slot] != expected[slot]] == []
+
+
+def ring_with(q, n):
+    zeta = next(z for x in range(2, q) if pow(z := pow(x, (q - 1) // (2 * n), q), n, q) == q - 1)
+    return Ring(name="test", q=q, n=n, zeta=zeta, layers=n.bit_length() - 1)
+
+
+@pytest.mark.parametrize(
+    ("lanes", "rings"),
+    [
+        (4, NEWHOPE_RINGS),
+        (2, (ring_with(7681, 256),)),
+        (4, (ring_with(2147473409, 256),)),
+        pytest.param(2, (ring_with(40961, 512),), marks=pytest.mark.slow),
+        pytest.param(2, QTESLA_RINGS, marks=pytest.mark.slow),
+    ],
+)
+def test_other_lengths_and_primes(lanes, rings):
+    bench, rng = make_bench(make_config(lanes, rings)), random.Random(lanes)
+    commands, expected = [], {}
+    for index, ring in enumerate(rings):
+        for op in (Op.NTT, Op.INVERSE_NTT):
+            poly, slot = awkward_poly(ring, rng), 8 * len(commands) + 1
+            values = evaluate(poly, ring.zeta, ring.q)[bit_reversal(ring.n)].tolist()
+            given, expected[slot + 64] = (poly, values) if op is Op.NTT else (values, poly)
+            bench.store(slot, given)
+            commands.append(encode(op, ring=index, dst=slot + 64, a=slot))
+    bench.run(commands)
+    assert [slot for slot, poly in expected.items() if bench.load(slot, len(poly)) != poly] == []
+    assert sum(slot > 64 for slot in bench.slots) * 256 == sum(map(len, expected.values()))
 
 
 @pytest.mark.parametrize("op", [Op.NTT, Op.INVERSE_NTT])

@@ -208,3 +208,14 @@ def test_works_after_a_wipe():
     sample_as_standard(script, Distribution.CHALLENGE, 64)
     script.squeeze(SHAKE128, 16)
     script.check()
+
+
+@pytest.mark.parametrize("fold", [2, pytest.param(8, marks=pytest.mark.slow)])
+def test_a_folded_sponge_gives_the_same_results(fold):
+    script = Script(2, stall=0.2, keccak_fold=fold)
+    for function in (SHAKE128, Function.SHA3_512):
+        script.absorb(function, 3, 200)
+        script.squeeze(function, 200)
+    for distribution in (Distribution.UNIFORM_KEM, Distribution.CHALLENGE, Distribution.BINOMIAL_2):
+        sample_as_standard(script, distribution)
+    script.check()
