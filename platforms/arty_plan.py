@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from pqcore.commands import Kind
+from pqcore.config import EngineConfig
 from pqcore.soc.profiles import Build
 
 from .boards import ARTY_100T, BOARDS
@@ -35,6 +36,35 @@ _AROUND_THE_MATRIX = (
     Column("RAMB18E1", 108, range(104, 0, -1), [r"\.byte_memory\.odd@RAMB18E1(?:\.1?\d)?$"]),
     Column("RAMB18E1", 128, range(208), [r"\.odd@RAMB18E1\.[23]\d", r"\.scoreboard\."]),
 )
+# A longer NTT goes up one column and down the next, with its tables beside it.
+_LAYERS = r"\.layer({})\."
+_SCALERS = r"\.scalers\."
+_DOWNWARDS = range(208)
+_AROUND_A_LONG_NTT = (
+    Column("DSP48E1", 88, _UPWARDS, [_LAYERS.format(r"\d")]),
+    Column("DSP48E1", 119, range(60, 208), [_SCALERS, r"\.(..)coder\.", r"\.multiplier"]),
+    Column(
+        "RAMB18E1", 94, _UPWARDS, [_BANKS.format("01"), r"\.byte_memory\.", _LAYERS.format(r"\d")]
+    ),
+    Column("RAMB18E1", 108, _UPWARDS, [_BANKS.format("23"), r"\.reorder\.", "_rotator", _SCALERS]),
+    Column("RAMB18E1", 128, _DOWNWARDS, [r"\.scoreboard\.", r"\.intake\."]),
+)
+_AROUND_A_WIDE_NTT = (
+    Column("DSP48E1", 88, _UPWARDS, [_LAYERS.format("[0-6]")]),
+    Column("DSP48E1", 119, _DOWNWARDS, [_LAYERS.format("[7-9]"), _LAYERS.format("10"), _SCALERS]),
+    Column("DSP48E1", 28, _UPWARDS, [r"\.multiplier"]),
+    Column("RAMB18E1", 19, _UPWARDS, [r"\.sparse\.\D+(\d)@", r"\.sparse\.\D+(\d\d)@"]),
+    Column(
+        "RAMB18E1", 94, _UPWARDS, [_BANKS.format("0"), r"\.byte_memory\.", _LAYERS.format("[0-6]")]
+    ),
+    Column(
+        "RAMB18E1",
+        108,
+        _UPWARDS,
+        [_BANKS.format("1"), "_rotator", *map(_LAYERS.format, (10, 9, 8, 7))],
+    ),
+    Column("RAMB18E1", 128, _DOWNWARDS, [r"\.scoreboard\.", r"\.intake\.", _SCALERS]),
+)
 _REGIONS = (
     Region("^VexRiscv", (10, 53, 33, 156)),
     Region(r"\.sponge0\.(core|gatherer)", (51, 56, 84, 152)),
@@ -51,5 +81,12 @@ class Plan(NamedTuple):
 def plan(build: Build) -> Plan:
     if BOARDS[build.profile] is not ARTY_100T:
         return Plan()
-    engine = _AROUND_THE_MATRIX if build.config.count(Kind.MATRIX) else _AROUND_THE_NTT
-    return Plan(_CPU + engine, _REGIONS)
+    return Plan(_CPU + _engine_columns(build.config), _REGIONS)
+
+
+def _engine_columns(config: EngineConfig) -> tuple[Column, ...]:
+    if config.count(Kind.MATRIX):
+        return _AROUND_THE_MATRIX
+    if config.general_multipliers:
+        return _AROUND_A_WIDE_NTT
+    return _AROUND_A_LONG_NTT if config.transform_n > config.n else _AROUND_THE_NTT

@@ -63,8 +63,8 @@ def build_bitstream(
     inputs = {"netlist.json": (folder / "synthesis/netlist.json").read_text(), "pins.lpf": pins}
     arguments = [*_NEXTPNR_PART, "--json", "netlist.json", "--lpf", "pins.lpf"]
     arguments += ["--freq", str(CLOCK_MHZ), "--textcfg", "layout.config", "--report", REPORT]
-    # Packed as tightly as nextpnr's default, Keccak's wires keep its first router busy for long.
-    arguments += ["--placer-heap-beta", "0.5", "--router", "router2"]
+    # The default placer leaves Keccak's wires too congested to route.
+    arguments += ["--placer", "static", "--router", "router2"]
     run_stage(nextpnr, arguments, inputs, folder / "layout")
 
     progress("Packing")

@@ -7,7 +7,7 @@ from amaranth.lib import data
 
 from .commands import COMMAND, DEFINITIONS, SHORT_COMMAND, Kind, Op
 from .repertoire import TASK_OPS, suits
-from .rings import DSA_RING, STANDARD_RINGS, Ring
+from .rings import DSA_RING, NEWHOPE_RINGS, QTESLA_RINGS, STANDARD_RINGS, Ring
 
 BANKS = 8  # of polynomial memory; also the words in a row, and the most ports each way
 MAX_INSTANCES = 4  # of one kind of unit: the command's `unit` field has two bits
@@ -44,11 +44,16 @@ class EngineConfig:
         if not self.rings or len({min(ring.n, SLOT_COEFFICIENTS) for ring in self.rings}) != 1:
             raise ValueError("an engine needs at least one ring, and all of one slot's length")
         if self.transform_n > LONGEST_POLYNOMIAL or self.coefficient_bits > 31:
-            raise ValueError(f"a ring may have {LONGEST_POLYNOMIAL} coefficients of 31 bits at most")
-        if self.other_primes and any(r in STANDARD_RINGS or not r.has_ntt for r in self.rings):
+            raise ValueError(
+                f"a ring may have {LONGEST_POLYNOMIAL} coefficients of 31 bits at most"
+            )
+        groups = (NEWHOPE_RINGS, QTESLA_RINGS)
+        if any(0 < sum(ring in group for ring in self.rings) < len(self.rings) for group in groups):
             raise ValueError("NewHope and qTESLA each need an engine of their own")
         if self.task is not None and (self.task not in TASK_OPS or self.rings != (DSA_RING,)):
-            raise ValueError(f"a task is one of {', '.join(TASK_OPS)}, for ML-DSA or Dilithium alone")
+            raise ValueError(
+                f"a task is one of {', '.join(TASK_OPS)}, for ML-DSA or Dilithium alone"
+            )
         allowed = [self.log_n << shift for shift in range(3)]
         if self.butterflies not in allowed:
             raise ValueError(f"butterflies must be one of {allowed}, not {self.butterflies}")

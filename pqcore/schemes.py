@@ -101,7 +101,9 @@ class MlDsa:
 
     @property
     def secret_key_bytes(self) -> int:
-        return (96 if self.round3 else 128) + 32 * ((self.k + self.l) * self.eta_width + 13 * self.k)
+        return (96 if self.round3 else 128) + 32 * (
+            (self.k + self.l) * self.eta_width + 13 * self.k
+        )
 
     @property
     def signature_bytes(self) -> int:

@@ -24,7 +24,14 @@ from pqcore.config import EngineConfig
 from pqcore.engine.registers import BYTES_OFFSET, QUEUE_OFFSET, SLOTS_OFFSET
 from pqcore.ports import WORD_BYTES
 from pqcore.repertoire import TASK_OPS
-from pqcore.schemes import (FAMILY_FLOWS, PARAMETER_SETS, MessageFormat, ParameterSet, SignatureSet, sets_of)
+from pqcore.schemes import (
+    FAMILY_FLOWS,
+    PARAMETER_SETS,
+    MessageFormat,
+    ParameterSet,
+    SignatureSet,
+    sets_of,
+)
 from pqcore.status import Status
 
 from .profiles import Build

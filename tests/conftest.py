@@ -7,7 +7,7 @@ from functools import cache
 
 import pytest
 
-from pqcore.schemes import DEFAULT_FAMILIES
+from pqcore.schemes import DEFAULT_FAMILIES, PARAMETER_SETS
 from pqcore.soc.profiles import PROFILES
 
 
@@ -28,6 +28,18 @@ def simulated() -> Iterator:
 @pytest.fixture(params=PROFILES)
 def device(request: pytest.FixtureRequest, simulated):
     return simulated(request.param)
+
+
+@pytest.fixture(params=["fast", pytest.param("compact", marks=pytest.mark.slow)])
+def device_for(request: pytest.FixtureRequest, simulated):
+    """A function from the name of a pre-standard set to a device that has it."""
+
+    def device(name: str):
+        family = PARAMETER_SETS[name].family
+        round3 = ("kyber", "dilithium")
+        return simulated(request.param, round3 if family in round3 else (family,))
+
+    return device
 
 
 @pytest.fixture

@@ -131,7 +131,9 @@ class QTesla:
         data = cshake(cSHAKE128, seed, 0, 168 * self.first_blocks)
         data += b"".join(cshake(cSHAKE128, seed, domain, 160) for domain in range(1, 200))
         values = fields(data, 32) % (1 << self.q.bit_length())
-        return values[values < self.q][: self.k * self.n].reshape(self.k, -1)[:, bit_reversal(self.n)]
+        return values[values < self.q][: self.k * self.n].reshape(self.k, -1)[
+            :, bit_reversal(self.n)
+        ]
 
     def gaussian(self, data):
         bounds, samples = gaussian_table(8.5, 31 * self.pieces, self.tail_cut).bounds, []
@@ -143,7 +145,9 @@ class QTesla:
     def _secret(self, seed, nonces):
         for nonce in nonces:
             chunks = range(nonce << 8, (nonce << 8) + self.n // 512)
-            poly = self.gaussian(b"".join(self._cshake(seed, i, 2048 * self.pieces) for i in chunks))
+            poly = self.gaussian(
+                b"".join(self._cshake(seed, i, 2048 * self.pieces) for i in chunks)
+            )
             if sum(sorted(map(abs, poly))[-self.h :]) <= self.bound:
                 return np.array(poly)
 
@@ -183,10 +187,13 @@ class QTesla:
         t = packed((self._times(self._a(seeds[-64:-32]), s) + e) % self.q, self.q.bit_length())
         return t + seeds[-64:-32], packed([s, *e], 8) + seeds[-64:] + self._hash(t, 40)
 
-    def sign(self, sk, message, coins, *, checks_z=True):
+    def sign(self, sk, message, coins, *, checks_z=True, attempts=1000):
         secrets = np.frombuffer(sk[:-104], np.int8).reshape(-1, self.n).astype(np.int64)
-        a, seed = self._a(sk[-104:-72]), self._hash(sk[-72:-40] + coins + self._hash(message, 40), 32)
-        for nonce in count(1):
+        a, seed = (
+            self._a(sk[-104:-72]),
+            self._hash(sk[-72:-40] + coins + self._hash(message, 40), 32),
+        )
+        for nonce in range(1, attempts + 1):
             y = self._mask(seed, nonce)
             v = self._times(a, y)
             digest = self._commit(v, message, sk[-40:])
@@ -195,7 +202,11 @@ class QTesla:
             low = (w + half - 1) % (2 * half) - half + 1
             limit = 1 << self.mask_bits - 1
             z_fits = abs(z).max() < (limit - self.bound if checks_z else limit)
-            if z_fits and abs(w).max() < self.q // 2 - self.bound and abs(low).max() < half - self.bound:
+            if (
+                z_fits
+                and abs(w).max() < self.q // 2 - self.bound
+                and abs(low).max() < half - self.bound
+            ):
                 return packed(z, self.mask_bits) + digest
 
 

@@ -57,14 +57,15 @@ class Measurement:
 
 
 def plan(device: Device, samples: int, sign_samples: int) -> Iterator[Job]:
+    task = device.debug.build.config.task
     for scheme in device.info.schemes:
-        for operation in TRIALS[PARAMETER_SETS[scheme].family]:
+        for operation in [task] if task else TRIALS[PARAMETER_SETS[scheme].flow]:
             yield Job(scheme, operation, sign_samples if operation == "sign" else samples)
 
 
 def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurement:
     """Raises Error if any result is wrong."""
-    trials = TRIALS[PARAMETER_SETS[job.scheme].family]
+    trials = TRIALS[PARAMETER_SETS[job.scheme].flow]
     timings, durations = [], []
     repeated: list[Trial] = []
     for _ in range(job.samples):
@@ -86,12 +87,12 @@ def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurem
         in_place = again(trial, trial.key)
         with device.buffers_in_ram():
             ram_costs.append(again(trial, trial.key) - in_place)
-        if trial.prepare:
+        if trial.prepare and not device.debug.build.config.task:
             with trial.prepare(trial.key) as key:
                 savings.append(in_place - again(trial, key))
 
     def look_up(table: Mapping[str, Row]) -> int | None:
-        return dict(zip(trials, table.get(job.scheme, ()), strict=False)).get(job.operation)
+        return dict(zip(trials, table.get(job.scheme, ()), strict=False)).get(job.operation) or None
 
     cycles = [timing.cycles for timing in timings]
     mean = fmean(cycles)

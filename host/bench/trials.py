@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from ..device import Device
 from ..keys import PreparedKey
-from ..oracles import KEMS, SIGNERS, is_valid
+from ..oracles import ORACLES, drawing, is_valid
 
 MESSAGE_BYTES = 32
 COINS_BYTES = 32
+_FIXED_MESSAGE = bytes(MESSAGE_BYTES)  # for round trips, whose keys and coins are fresh
 
 
 class Trial(NamedTuple):
@@ -26,12 +27,12 @@ class Trial(NamedTuple):
 
 def _kem_keygen(device: Device, scheme: str) -> Trial:
     kem, seed = device.kem(scheme), os.urandom(64)
-    keys = KEMS[scheme].key_derive(seed)
+    keys = drawing(scheme, seed).keygen()
     return Trial(lambda seed: kem.keygen(seed=seed), seed, lambda result: result == keys)
 
 
 def _encaps(device: Device, scheme: str) -> Trial:
-    kem, oracle = device.kem(scheme), KEMS[scheme]
+    kem, oracle = device.kem(scheme), ORACLES[scheme]
     public_key, secret_key = oracle.keygen()
     return Trial(
         partial(kem.encaps, coins=os.urandom(COINS_BYTES)),
@@ -43,7 +44,7 @@ def _encaps(device: Device, scheme: str) -> Trial:
 
 
 def _decaps(device: Device, scheme: str) -> Trial:
-    kem, oracle = device.kem(scheme), KEMS[scheme]
+    kem, oracle = device.kem(scheme), ORACLES[scheme]
     public_key, secret_key = oracle.keygen()
     secret, ciphertext = oracle.encaps(public_key)
     return Trial(
@@ -57,26 +58,27 @@ def _decaps(device: Device, scheme: str) -> Trial:
 
 def _dsa_keygen(device: Device, scheme: str) -> Trial:
     signer, seed = device.signer(scheme), os.urandom(32)
-    keys = SIGNERS[scheme].key_derive(seed)
+    keys = drawing(scheme, seed).keygen()
     return Trial(lambda seed: signer.keygen(seed=seed), seed, lambda result: result == keys)
 
 
 def _sign(device: Device, scheme: str) -> Trial:
     signer, message = device.signer(scheme), os.urandom(MESSAGE_BYTES)
-    public_key, secret_key = SIGNERS[scheme].keygen()
+    public_key, secret_key = ORACLES[scheme].keygen()
+    coins = os.urandom(signer.parameters.coins_bytes)
     return Trial(
-        partial(signer.sign, message=message, coins=os.urandom(COINS_BYTES)),
+        partial(signer.sign, message=message, coins=coins),
         secret_key,
         partial(is_valid, scheme, public_key, message),
         signer.prepare_secret_key,
-        MESSAGE_BYTES + COINS_BYTES,
+        MESSAGE_BYTES + len(coins),
     )
 
 
 def _verify(device: Device, scheme: str) -> Trial:
     signer, message = device.signer(scheme), os.urandom(MESSAGE_BYTES)
-    public_key, secret_key = SIGNERS[scheme].keygen()
-    signature = SIGNERS[scheme].sign(secret_key, message)
+    public_key, secret_key = ORACLES[scheme].keygen()
+    signature = ORACLES[scheme].sign(secret_key, message)
     return Trial(
         partial(signer.verify, message=message, signature=signature),
         public_key,
@@ -120,12 +122,57 @@ def _round_trip_decaps(device: Device, scheme: str) -> Trial:
     )
 
 
-# By family, in the order of the rows in peers.py.
+def _signs_for(device: Device, scheme: str, public_key: bytes, signature: bytes) -> bool:
+    device.signer(scheme).verify(public_key, _FIXED_MESSAGE, signature)
+    return True  # a refusal raises
+
+
+def _round_trip_signing_keygen(device: Device, scheme: str) -> Trial:
+    signer = device.signer(scheme)
+    return Trial(
+        lambda seed: signer.keygen(seed=seed),
+        os.urandom(signer.parameters.seed_bytes),
+        lambda keys: _signs_for(device, scheme, keys[0], signer.sign(keys[1], _FIXED_MESSAGE)),
+    )
+
+
+def _round_trip_sign(device: Device, scheme: str) -> Trial:
+    signer = device.signer(scheme)
+    public_key, secret_key = signer.keygen()
+    return Trial(
+        partial(signer.sign, message=_FIXED_MESSAGE, coins=os.urandom(COINS_BYTES)),
+        secret_key,
+        partial(_signs_for, device, scheme, public_key),
+        other_bytes=MESSAGE_BYTES + COINS_BYTES,
+    )
+
+
+def _round_trip_verify(device: Device, scheme: str) -> Trial:
+    signer = device.signer(scheme)
+    public_key, secret_key = signer.keygen()
+    signature = signer.sign(secret_key, _FIXED_MESSAGE)
+    return Trial(
+        partial(signer.verify, message=_FIXED_MESSAGE, signature=signature),
+        public_key,
+        lambda _: True,  # a refusal raises
+        other_bytes=MESSAGE_BYTES + len(signature),
+    )
+
+
+_BY_ROUND_TRIP = {
+    "keygen": _round_trip_keygen,
+    "encaps": _round_trip_encaps,
+    "decaps": _round_trip_decaps,
+}
+
+# By flow, in the order of the rows in peers.py.
 TRIALS: dict[str, dict[str, Callable[[Device, str], Trial]]] = {
-    "ml-kem": {"keygen": _kem_keygen, "encaps": _encaps, "decaps": _decaps},
-    "ml-dsa": {"keygen": _dsa_keygen, "sign": _sign, "verify": _verify},
-    **dict.fromkeys(
-        ("saber", "frodokem", "frodokem-trivium"),
-        {"keygen": _round_trip_keygen, "encaps": _round_trip_encaps, "decaps": _round_trip_decaps},
-    ),
+    "kem": {"keygen": _kem_keygen, "encaps": _encaps, "decaps": _decaps},
+    "dsa": {"keygen": _dsa_keygen, "sign": _sign, "verify": _verify},
+    **dict.fromkeys(("saber", "frodo", "newhope"), _BY_ROUND_TRIP),
+    "qtesla": {
+        "keygen": _round_trip_signing_keygen,
+        "sign": _round_trip_sign,
+        "verify": _round_trip_verify,
+    },
 }

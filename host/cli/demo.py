@@ -9,9 +9,12 @@ from pqcore.soc.profiles import DEFAULT_PROFILE
 
 from ..device import Device
 from ..errors import InvalidSignature
+from ..signer import Signer
 from .common import DEFAULT_SCHEMES, Profile, Schemes, Target, connect, output
 
 app = typer.Typer()
+
+MESSAGE = b"Signed on a lattice coprocessor."
 
 Step = tuple[str, str, bool]  # the operation, what is claimed of its result, and whether that holds
 
@@ -24,9 +27,7 @@ def demo(
     with connect(target, profile, schemes) as device:
         info = device.info
         output.print(f"pqcore on {target}: {info.profile} profile, {info.clock_hz / 1e6:g} MHz")
-        shown = {"ML-KEM-768": _exchange_key, "ML-DSA-65": _sign_message}
-        shown |= dict.fromkeys(("Saber", "FrodoKEM-640-SHAKE", "FrodoKEM-640-Trivium"), _round_trip)
-        for scheme, steps in shown.items():
+        for scheme, steps in _SHOWN.items():
             if scheme in info.schemes:
                 output.print(f"\n{scheme}", style="bold")
                 for step in steps(device, scheme):
@@ -44,12 +45,12 @@ def _report(device: Device, operation: str, claim: str, holds: bool) -> None:
 
 
 def _exchange_key(device: Device, scheme: str) -> Iterator[Step]:
-    from ..oracles import KEMS
+    from ..oracles import ORACLES, drawing
 
-    kem, oracle = device.kem(scheme), KEMS[scheme]
+    kem, oracle = device.kem(scheme), ORACLES[scheme]
     seed = os.urandom(kem.parameters.seed_bytes)
     public_key, secret_key = keys = kem.keygen(seed=seed)
-    yield "keygen", "the same keys as kyber-py", keys == oracle.key_derive(seed)
+    yield "keygen", "the same keys as kyber-py", keys == drawing(scheme, seed).keygen()
     ciphertext, secret = kem.encaps(public_key)
     yield "encaps", "the same secret as kyber-py", secret == oracle.decaps(secret_key, ciphertext)
     yield "decaps", "the same secret on both sides", secret == kem.decaps(secret_key, ciphertext)
@@ -68,15 +69,28 @@ def _round_trip(device: Device, scheme: str) -> Iterator[Step]:
 
 
 def _sign_message(device: Device, scheme: str) -> Iterator[Step]:
-    from ..oracles import SIGNERS
+    from ..oracles import drawing, is_valid
 
-    signer, oracle = device.signer(scheme), SIGNERS[scheme]
-    seed, message = os.urandom(signer.parameters.seed_bytes), b"Signed on a lattice coprocessor."
+    signer = device.signer(scheme)
+    seed = os.urandom(signer.parameters.seed_bytes)
     public_key, secret_key = keys = signer.keygen(seed=seed)
-    yield "keygen", "the same keys as dilithium-py", keys == oracle.key_derive(seed)
-    signature = signer.sign(secret_key, message)
-    yield "sign", "valid for dilithium-py", oracle.verify(public_key, message, signature)
+    yield "keygen", "the same keys as dilithium-py", keys == drawing(scheme, seed).keygen()
+    signature = signer.sign(secret_key, MESSAGE)
+    yield "sign", "valid for dilithium-py", is_valid(scheme, public_key, MESSAGE, signature)
+    yield from _verify(signer, public_key, signature)
 
+
+def _sign_and_verify(device: Device, scheme: str) -> Iterator[Step]:
+    """As `_round_trip`, for qTESLA."""
+    signer = device.signer(scheme)
+    public_key, secret_key = signer.keygen()
+    yield "keygen", "two keys with one public seed", public_key[-32:] in secret_key
+    first, signature = (signer.sign(secret_key, MESSAGE) for _ in range(2))
+    yield "sign", "another signature each time", signature != first
+    yield from _verify(signer, public_key, signature)
+
+
+def _verify(signer: Signer, public_key: bytes, signature: bytes) -> Iterator[Step]:
     def accepts(text: bytes) -> bool:
         try:
             signer.verify(public_key, text, signature)
@@ -84,5 +98,14 @@ def _sign_message(device: Device, scheme: str) -> Iterator[Step]:
             return False
         return True
 
-    yield "verify", "accepted", accepts(message)
-    yield "verify", "refused for a changed message", not accepts(message.upper())
+    yield "verify", "accepted", accepts(MESSAGE)
+    yield "verify", "refused for a changed message", not accepts(MESSAGE.upper())
+
+
+_SHOWN = {  # a set of each family
+    **dict.fromkeys(("ML-KEM-768", "Kyber768"), _exchange_key),
+    **dict.fromkeys(("ML-DSA-65", "Dilithium3"), _sign_message),
+    **dict.fromkeys(("Saber", "FrodoKEM-640-SHAKE", "FrodoKEM-640-Trivium"), _round_trip),
+    "NewHope1024-CCA": _round_trip,
+    "qTESLA-p-I": _sign_and_verify,
+}

@@ -35,7 +35,7 @@ def profile(
 
     if scheme not in PARAMETER_SETS:
         raise typer.BadParameter(f"choose from {', '.join(PARAMETER_SETS)}", param_hint="SCHEME")
-    trials = TRIALS[PARAMETER_SETS[scheme].family]
+    trials = TRIALS[PARAMETER_SETS[scheme].flow]
     if operation not in trials:
         raise typer.BadParameter(f"choose from {', '.join(trials)}", param_hint="OPERATION")
     folder.mkdir(parents=True, exist_ok=True)

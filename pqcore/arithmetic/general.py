@@ -6,6 +6,7 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from ..boundaries import in_own_luts
 from .modular import choose, delayed, multiply_add
 
 DIGIT = 17  # unsigned bits of a DSP block's narrower input
@@ -25,12 +26,16 @@ def long_product(
         y = delayed(m, b[DIGIT * j :][:DIGIT], stage, name=f"{name}_b{stage}")
         return multiply_add(m, x, y, carried, name=f"{name}{stage}")
 
+    def carry(total: Value, stage: int) -> Value:
+        """Hidden from synthesis, which would make one cascade too long to place freely."""
+        return in_own_luts(m, f"{name}_carry{stage}", total[DIGIT:])
+
     low = block(1, 0, 0, 0 if addend is None else delayed(m, addend, name=f"{name}_addend"))
-    middle = block(3, 0, 1, block(2, 1, 0, low[DIGIT:]))
+    middle = block(3, 0, 1, block(2, 1, 0, carry(low, 1)))
     two_digits = Cat(delayed(m, low[:DIGIT], 2, name=f"{name}_low"), middle[:DIGIT])
     if low_only:
         return two_digits
-    return Cat(delayed(m, two_digits, name=f"{name}_digits"), block(4, 1, 1, middle[DIGIT:]))
+    return Cat(delayed(m, two_digits, name=f"{name}_digits"), block(4, 1, 1, carry(middle, 3)))
 
 
 def subtract_multiples(m: Module, value: Value, q: Value, steps: int, *, name: str) -> Value:
@@ -83,7 +88,11 @@ class GeneralMultiplier(wiring.Component):
         reciprocals = [(1 << self._dropped + point) // q for q in self.primes]
         top = total[self._dropped : 2 * bits]
         estimate = long_product(
-            m, _padded(top), _padded(choose(modulus[PRODUCT_LATENCY], reciprocals)), None, name="guess"
+            m,
+            _padded(top),
+            _padded(choose(modulus[PRODUCT_LATENCY], reciprocals)),
+            None,
+            name="guess",
         )
         q = choose(modulus[2 * PRODUCT_LATENCY], self.primes)
         taken = long_product(

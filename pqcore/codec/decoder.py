@@ -137,7 +137,9 @@ class Decoder(wiring.Component):
         shifts = delayed(m, shifts, Scaler.LATENCY, name="shifts")
         parts: list[Scaler | PrimeScaler | FieldShifter] = []
         if self.config.ntt_rings:
-            m.submodules.scaler = scaler = (PrimeScaler if self.config.other_primes else Scaler)(self.config)
+            m.submodules.scaler = scaler = (PrimeScaler if self.config.other_primes else Scaler)(
+                self.config
+            )
             m.d.sync += self.out_of_range.eq(valid & scaler.out_of_range & ~shifts)
             parts.append(scaler)
         if binary:

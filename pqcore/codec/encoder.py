@@ -146,7 +146,12 @@ class Encoder(wiring.Component):
         return m
 
     def _round(
-        self, m: Module, command: Any, settings: Settings, r: data.View, rounder: Rounder | PrimeRounder | None
+        self,
+        m: Module,
+        command: Any,
+        settings: Settings,
+        r: data.View,
+        rounder: Rounder | PrimeRounder | None,
     ) -> tuple[int, Any]:
         """The stage at which the fields are ready, and the fields."""
         binary = [ring for ring in self.config.rings if ring.binary]

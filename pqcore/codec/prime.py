@@ -13,7 +13,9 @@ from ..samplers import noise
 from .settings import Settings, modulus
 
 MOST_COMPRESSED_BITS = 8
-FRACTION_BITS = 29  # twice the bits of a small q and one more, so that Compress never rounds wrongly
+FRACTION_BITS = (
+    29  # twice the bits of a small q and one more, so that Compress never rounds wrongly
+)
 
 
 def _below(bit: Value, bits: int) -> Value:
@@ -58,7 +60,9 @@ class PrimeScaler(wiring.Component):
             others.append((late(Op.DECOMPRESS, 2), self._decompress(m, q)))
         if Op.UNPACK_BINOMIAL in config.ops:
             half = config.fields.size // config.lanes // 2
-            m.submodules.binomial = sampler = noise.BinomialSampler(widest_half=half, lanes=config.lanes)
+            m.submodules.binomial = sampler = noise.BinomialSampler(
+                widest_half=half, lanes=config.lanes
+            )
             m.d.comb += [sampler.half.eq(command.width[1:]), sampler.fields.eq(self.fields)]
             others.append((late(Op.UNPACK_BINOMIAL, 2), list(sampler.samples)))
 
@@ -125,7 +129,10 @@ class PrimeRounder(wiring.Component):
         scales = [
             choose(
                 command.width[:4],
-                [((1 << FRACTION_BITS + w) + r.q // 2) // r.q for w in range(MOST_COMPRESSED_BITS + 1)],
+                [
+                    ((1 << FRACTION_BITS + w) + r.q // 2) // r.q
+                    for w in range(MOST_COMPRESSED_BITS + 1)
+                ],
             )
             for r in self.config.rings
         ]
@@ -146,12 +153,17 @@ class PrimeRounder(wiring.Component):
         bias = settings.at(1, mask[1:], name="bias")
         edge = settings.at(1, (half_q - command.margin)[:bits], name="edge")
         wanted = settings.at(2, is_any(command, {Op.PACK_CENTRED}), name="rounds")
-        shift, low_bits = settings.at(2, command.log_bias, name="d"), settings.at(2, mask, name="mask")
+        shift, low_bits = (
+            settings.at(2, command.log_bias, name="d"),
+            settings.at(2, mask, name="mask"),
+        )
         least = settings.at(3, command.margin, name="least")
         beyond = settings.at(3, (mask - command.margin)[:bits], name="beyond")
 
         for lane, r in enumerate(self.r):
-            centred = delayed(m, Mux(r > middle, r - q, r)[:bits].as_signed(), name=f"centred{lane}")
+            centred = delayed(
+                m, Mux(r > middle, r - q, r)[:bits].as_signed(), name=f"centred{lane}"
+            )
             raised = delayed(m, centred + bias, name=f"raised{lane}")
             near_wrap = Cat(centred >= edge, centred + edge <= 0)
             near_wrap = delayed(m, near_wrap, 2, name=f"near_wrap{lane}")

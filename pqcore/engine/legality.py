@@ -27,7 +27,6 @@ from ..samplers.distributions import rules_for
 from ..samplers.tables import FRODO_TABLES
 
 
-
 def fields_legal(config: EngineConfig, command: Any) -> Value:
     """Whether the engine has this command, with these fields. Ranges in memory are judged apart."""
     rules = [(ops & config.ops, holds) for ops, holds in _rules(config, command)]

@@ -18,7 +18,7 @@ class FoldedKeccakCore(KeccakCore):
     """As KeccakCore, at 25 `fold` + 24 cycles a permutation, which never overlaps with output.
 
     A pass takes chi and iota of one round and theta of the next over 64 / `fold` slices a cycle,
-    while the lanes turn; rho and pi then take one cycle. It ignores limits, so is never `exhausted`.
+    while the lanes turn; rho and pi then take one cycle. It is never `exhausted`.
     """
 
     def __init__(self, fold: int, header: data.StructLayout = HEADER) -> None:

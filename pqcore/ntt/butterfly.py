@@ -73,7 +73,8 @@ def butterflies(
 
     def table(lane: int) -> Callable[[Ring, bool, int], int]:
         return lambda ring, inverse, time: centred(
-            (twiddle_at(exchanges, ring, inverse, time * config.lanes + lane) or 0) << 2 * DIGIT, ring.q
+            (twiddle_at(exchanges, ring, inverse, time * config.lanes + lane) or 0) << 2 * DIGIT,
+            ring.q,
         )
 
     factors = [digit_factor(ring.q, DIGIT) for ring in config.ntt_rings]
@@ -84,7 +85,9 @@ def butterflies(
         constant = Const(factors[0], signed(bits_for(factors[0], require_sign_bit=True)))
         factor = local_copy(m, "factor", constant).as_signed()
     skips = [
-        twiddle_at(exchanges, r, inverse, 0) is None for r in config.ntt_rings for inverse in (False, True)
+        twiddle_at(exchanges, r, inverse, 0) is None
+        for r in config.ntt_rings
+        for inverse in (False, True)
     ]
     skipped = delayed(m, choose(Cat(timer.o.inverse, timer.o.ring), skips), name="skipped")
 

@@ -41,7 +41,9 @@ def butterflies(
             twiddle_at(exchanges, ring, inverse, time * config.lanes + lane) or 1
         )
 
-    skips = [twiddle_at(exchanges, r, i, 0) is None for r in config.ntt_rings for i in (False, True)]
+    skips = [
+        twiddle_at(exchanges, r, i, 0) is None for r in config.ntt_rings for i in (False, True)
+    ]
     skipped = delayed(m, choose(Cat(timer.o.inverse, timer.o.ring), skips), name="skipped")
     q = delayed(m, choose(timer.o.ring, [ring.q for ring in config.ntt_rings]), name="q")
     result: Any = Signal(config.word)
@@ -69,5 +71,7 @@ def scalers(m: Module, timer: Timer, word: data.View, last_inverse: Exchange) ->
 
     result: Any = Signal(config.word)
     for lane in range(config.lanes):
-        m.d.sync += result[lane].eq(_times_table(m, timer, word[lane], table(lane), f"scaler{lane}"))
+        m.d.sync += result[lane].eq(
+            _times_table(m, timer, word[lane], table(lane), f"scaler{lane}")
+        )
     return result

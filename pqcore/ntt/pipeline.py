@@ -33,7 +33,9 @@ class TransformPipeline(wiring.Component):
     def __init__(self, config: EngineConfig) -> None:
         self.config = config
         self._arithmetic = arithmetic = general if config.general_multipliers else butterfly
-        plans = [exchanges(config.transform_layers, config.lanes, inverse=bool(i)) for i in range(2)]
+        plans = [
+            exchanges(config.transform_layers, config.lanes, inverse=bool(i)) for i in range(2)
+        ]
         self._steps = list(zip(*plans, strict=True))
         forward, inverse = (sum(step.latency for step in plan) for plan in plans)
         # Each direction passes through one rotator unchanged, and that one can hold it longer.
@@ -43,7 +45,9 @@ class TransformPipeline(wiring.Component):
 
         # A section is a rotator or a layer of butterflies with the exchange after it, the scalers,
         # or the last rotator.
-        leads = [self._first.latencies] + [[arithmetic.BUTTERFLY_LATENCY] * 2] * config.transform_layers
+        leads = [self._first.latencies] + [
+            [arithmetic.BUTTERFLY_LATENCY] * 2
+        ] * config.transform_layers
         self._sections = [
             [lead[i] + steps[i].latency for i in range(2)]
             for lead, steps in zip(leads, self._steps, strict=True)

@@ -79,4 +79,8 @@ def twiddle_at(steps: Sequence[Exchange], ring: Ring, inverse: bool, place: int)
 def final_factor(ring: Ring, index: int, *, inverse: bool) -> int:
     if not inverse:
         return 1
-    return pow(ring.zeta, -(index % ring.n >> ring.paired), ring.q) * pow(2, -ring.layers, ring.q) % ring.q
+    return (
+        pow(ring.zeta, -(index % ring.n >> ring.paired), ring.q)
+        * pow(2, -ring.layers, ring.q)
+        % ring.q
+    )

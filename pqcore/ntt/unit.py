@@ -20,7 +20,7 @@ class TransformUnit(wiring.Component):
     """Streams slot `a` through the pipeline into slot `dst`, one every `transform_words` cycles.
 
     Nothing in it can stall, so its ports' turns must be as far apart as `turns` says. A command
-    retires with the first row of its last slot: the rest follow at full rate, and no reader can overtake them.
+    retires with the first row of its last slot: no reader can overtake the rest.
     """
 
     command: stream.Interface
@@ -60,7 +60,9 @@ class TransformUnit(wiring.Component):
         row_bits, word_bits = exact_log2(config.rows_per_slot), exact_log2(config.words_per_slot)
         going = reading & (idle_turns >= pause)
         read_slot, reads, _ = self._place(source, row[row_bits:], mode.ring)
-        write_slot, writes, last = self._place(targets.o.payload, writer.time[word_bits:], writer.o.ring)
+        write_slot, writes, last = self._place(
+            targets.o.payload, writer.time[word_bits:], writer.o.ring
+        )
         inverse = command.op == Op.INVERSE_NTT
         changes = (inverse != mode.inverse) | (command.ring != mode.ring)
         m.d.comb += [
@@ -102,7 +104,7 @@ class TransformUnit(wiring.Component):
         return m
 
     def _place(self, first: Value, part: Value, ring: Value) -> tuple[Value, Value, Value]:
-        """The slot for a part of the pipeline's length; whether the ring has it; and as its last."""
+        """The slot for a part of the pipeline's length, if the ring has it, and if as its last."""
         if not len(part):
             return first, Const(1), Const(1)
         last = choose(ring, [self.config.slots_in(r) - 1 for r in self.config.ntt_rings])

@@ -97,7 +97,9 @@ class ReorderUnit(wiring.Component):
             m.submodules[f"bank{bank}"] = storage
             write, port = storage.write_port(), storage.read_port()
             mirrored = by_ring(
-                lambda w, bank=bank: Cat(w[::-1][lane_bits:], (top_reversed(w) ^ bank)[:lane_bits][::-1])  # type: ignore[misc]
+                lambda w, bank=bank: Cat(
+                    w[::-1][lane_bits:], (top_reversed(w) ^ bank)[:lane_bits][::-1]
+                )  # type: ignore[misc]
             )
             m.d.comb += [
                 write.en.eq(slots.o.valid | self.wipe.active),

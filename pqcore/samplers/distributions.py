@@ -88,4 +88,6 @@ RULES = {
 def rules_for(config: EngineConfig) -> dict[Distribution, Rule]:
     """The distributions that this engine has."""
     wanted = TASK_DISTRIBUTIONS[config.task] if config.task else RULES
-    return {name: rule for name, rule in RULES.items() if name in wanted and rule.ring in config.rings}
+    return {
+        name: rule for name, rule in RULES.items() if name in wanted and rule.ring in config.rings
+    }

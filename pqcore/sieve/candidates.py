@@ -76,7 +76,9 @@ class Candidates(wiring.Component):
         strides[Rule.GAUSSIAN] = choose(command.ring, pieces)
         is_rule = {rule: delayed(m, command.rule == rule, name=rule.name.lower()) for rule in Rule}
         splits = ~is_rule[Rule.GAUSSIAN]
-        m.d.sync += self.stride.eq(choose(command.rule, [strides.get(r, uniform_bytes) for r in Rule]))
+        m.d.sync += self.stride.eq(
+            choose(command.rule, [strides.get(r, uniform_bytes) for r in Rule])
+        )
         m.d.comb += [
             splitter.flush.eq(self.flush),
             splitter.i.valid.eq(self.i.valid & splits),
@@ -138,7 +140,10 @@ class Candidates(wiring.Component):
         m.d.comb += search.table.eq(self.command.ring)
         m.d.sync += complete.eq(0)
         with m.If(wanted):
-            m.d.comb += [self.i.ready.eq(self.enable), self.taken.eq(self.enable & self.i.valid & last)]
+            m.d.comb += [
+                self.i.ready.eq(self.enable),
+                self.taken.eq(self.enable & self.i.valid & last),
+            ]
         with m.If(wanted & self.enable & self.i.valid):
             m.d.sync += [second.eq(~last), complete.eq(last)]
             with m.If(second):

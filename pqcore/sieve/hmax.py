@@ -39,7 +39,9 @@ class HmaxSum(wiring.Component):
         beaten = [number > held for held in largest]
         for rank, held in enumerate(largest):
             with m.If(beaten[rank]):
-                m.d.sync += held.eq(Mux(beaten[rank - 1], largest[rank - 1], number) if rank else number)
+                m.d.sync += held.eq(
+                    Mux(beaten[rank - 1], largest[rank - 1], number) if rank else number
+                )
 
         excess = number - choose(self.choice, [largest[count - 1] for count in self.counts])
         gain = Signal.like(self.i)

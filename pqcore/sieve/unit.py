@@ -120,7 +120,10 @@ class SieveUnit(wiring.Component):
     ) -> tuple[Value, Value]:
         """Counts and writes coefficients. Returns whether there is room, and whether one went."""
         config = self.config
-        gearbox, writer = Gearbox(config.coefficient_bits, taken=1, given=config.lanes), PolyWriter(config)
+        gearbox, writer = (
+            Gearbox(config.coefficient_bits, taken=1, given=config.lanes),
+            PolyWriter(config),
+        )
         m.submodules.gearbox, m.submodules.writer = map(ResetInserter(restart), (gearbox, writer))
         wiring.connect(m, gearbox.o, writer.i)
         wiring.connect(m, writer.row_write, wiring.flipped(self.row_write))

@@ -19,7 +19,7 @@ def term_layout(n: int) -> data.StructLayout:
 
 
 class SparseMultiplier(wiring.Component):
-    """Holds a dense polynomial of up to n coefficients, and makes `parallelism` of a product at once.
+    """Holds up to n dense coefficients, and makes `parallelism` of a product's at once.
 
     `loading` stores `word` as word `index` of it. Then each cycle adds one `term`'s share to block
     `index` of the product, in the ring whose length is `mask` + 1. A block has up to h terms, and
@@ -41,7 +41,7 @@ class SparseMultiplier(wiring.Component):
     def __init__(self, *, n: int, h: int, parallelism: int, word: data.ArrayLayout) -> None:
         if parallelism.bit_count() != 1 or not word.length <= parallelism <= h:
             raise ValueError(
-                f"the parallelism must be a power of two from {word.length} to {h}, not {parallelism}"
+                f"parallelism must be a power of two, {word.length} to {h}, not {parallelism}"
             )
         self.n, self.parallelism = n, parallelism
         self._steps = (2 * h).bit_length()  # of reduction, for a sum within h q either way
@@ -68,17 +68,25 @@ class SparseMultiplier(wiring.Component):
         first = delayed(m, first, name="first")
         entries = delayed(m, Cat(self._banks(m, first)), name="entries")
         rotation = delayed(m, first[:low], 2, name="rotation")
-        entries = delayed(m, window(m, Cat(entries, entries), rotation, step=bits, width=len(entries)), name="lined_up")
+        entries = delayed(
+            m,
+            window(m, Cat(entries, entries), rotation, step=bits, width=len(entries)),
+            name="lined_up",
+        )
         wrapped = delayed(m, Cat((first + lane)[-1] for lane in range(count)), 3, name="wrapped")
         term = delayed(m, self.term, 4, name="term", reset_less=False)
         last = delayed(m, self.last, 5, name="last", reset_less=False)
 
         width = bits + self._steps
-        sums, results = ([Signal(width, name=f"{x}{i}") for i in range(count)] for x in ("sum", "result"))
+        sums, results = (
+            [Signal(width, name=f"{x}{i}") for i in range(count)] for x in ("sum", "result")
+        )
         left = Signal(range(count + 1))
         for lane, total in enumerate(sums):
             negative = term.present & (term.negative ^ wrapped[lane])
-            entry = Mux(term.present, entries.word_select(lane, bits), 0) ^ negative.replicate(width)
+            entry = Mux(term.present, entries.word_select(lane, bits), 0) ^ negative.replicate(
+                width
+            )
             m.d.sync += total.eq(add_with_carry(Mux(last, 0, total), entry, negative))
         m.d.sync += [Cat(results).eq(Cat(results[1:])), left.eq(left - left.any())]
         with m.If(last):
@@ -93,12 +101,14 @@ class SparseMultiplier(wiring.Component):
         return m
 
     def _banks(self, m: Module, first: Any) -> list[Signal]:
-        """Coefficient i lies in bank i mod `parallelism`. Gives those from `first` on, a cycle later."""
+        """Coefficient i lies in bank i mod `parallelism`. Gives those from `first`, next cycle."""
         count, lanes = self.parallelism, len(self.word)
         low, group = exact_log2(count), exact_log2(count // lanes)
         found = []
         for bank in range(count):
-            storage: memory.Memory = memory.Memory(shape=len(self.o), depth=self.n // count, init=[])
+            storage: memory.Memory = memory.Memory(
+                shape=len(self.o), depth=self.n // count, init=[]
+            )
             m.submodules[f"bank{bank}"] = storage
             read, write = storage.read_port(), storage.write_port()
             mine = self.loading & (self.index[:group] == bank // lanes)

@@ -48,9 +48,13 @@ class SparseUnit(wiring.Component):
         m = Module()
         config, n, most = self.config, self.config.transform_n, max(s.h for s in self._sets)
         m.submodules.slots = slots = SlotRun(config)
-        multiplier = SparseMultiplier(n=n, h=most, parallelism=config.sparse_lanes, word=config.word)
+        multiplier = SparseMultiplier(
+            n=n, h=most, parallelism=config.sparse_lanes, word=config.word
+        )
         m.submodules.multiplier = multiplier
-        m.submodules.gearbox = gearbox = Gearbox(config.coefficient_bits, taken=1, given=config.lanes)
+        m.submodules.gearbox = gearbox = Gearbox(
+            config.coefficient_bits, taken=1, given=config.lanes
+        )
         wiring.connect(m, slots.row_read, wiring.flipped(self.row_read))
         wiring.connect(m, slots.row_write, wiring.flipped(self.row_write))
         wiring.connect(m, wiring.flipped(self.wipe), slots.wipe, multiplier.wipe)
@@ -61,7 +65,10 @@ class SparseUnit(wiring.Component):
         def by_set(name: str, values: list[int]) -> Value:
             return delayed(m, choose(command.ring, values), name=name)
 
-        h, mask = by_set("h", [s.h for s in self._sets]), by_set("mask", [s.n - 1 for s in self._sets])
+        h, mask = (
+            by_set("h", [s.h for s in self._sets]),
+            by_set("mask", [s.n - 1 for s in self._sets]),
+        )
         start_choosing = Signal()
         terms, choosing = self._choose(m, command, start_choosing, h, mask)
 
@@ -120,7 +127,7 @@ class SparseUnit(wiring.Component):
     def _choose(
         self, m: Module, command: Any, start: Value, h: Value, mask: Value
     ) -> tuple[list[Any], Value]:
-        """Keeps the first h candidates with distinct positions. Returns them, and whether at work."""
+        """Keeps the first h candidates at distinct positions. Returns them, and if at work."""
         fetcher = ByteFetcher(self.config, most_words=CHOICE_BYTES // WORD_BYTES)
         splitter = FieldSplitter(lanes=1, widths=[8 * CANDIDATE_BYTES])
         m.submodules.fetcher, m.submodules.splitter = fetcher, splitter
@@ -128,7 +135,9 @@ class SparseUnit(wiring.Component):
         wiring.connect(m, wiring.flipped(self.wipe), fetcher.wipe)
         wiring.connect(m, fetcher.o, splitter.i)
         layout = term_layout(self.config.transform_n)
-        terms: list[Any] = [Signal(layout, name=f"term{i}") for i in range(max(s.h for s in self._sets))]
+        terms: list[Any] = [
+            Signal(layout, name=f"term{i}") for i in range(max(s.h for s in self._sets))
+        ]
         left, count = Signal(range(CHOICE_BYTES // CANDIDATE_BYTES + 1)), Signal.like(h)
         m.d.comb += [
             fetcher.start.valid.eq(start),

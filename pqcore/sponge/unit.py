@@ -64,7 +64,9 @@ class SpongeUnit(wiring.Component):
         m = Module()
         expander = RowExpander(self.config) if self._feeds else None
         header, fold = expander.header if expander else HEADER, self.config.keccak_fold
-        m.submodules.core = core = KeccakCore(header) if fold == 1 else FoldedKeccakCore(fold, header)
+        m.submodules.core = core = (
+            KeccakCore(header) if fold == 1 else FoldedKeccakCore(fold, header)
+        )
         command, lent = self.command, Value.cast(0)
         if expander:
             m.submodules.expander = expander

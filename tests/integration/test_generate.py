@@ -119,7 +119,9 @@ def test_the_ntt_alone_transforms_as_its_header_and_page_say(tmp_path, rng):
 @pytest.mark.parametrize("kind", Kind)
 def test_each_unit_has_the_ports_on_its_page(tmp_path, kind):
     module = f"pqcore_{kind.value}"
-    schemes = {Kind.SCHOOLBOOK: "saber", Kind.MATRIX: "frodokem"}.get(kind, "ml-kem")
+    families = {Kind.SCHOOLBOOK: "saber", Kind.MATRIX: "frodokem", Kind.SPARSE: "qtesla"}
+    families |= dict.fromkeys((Kind.SIEVE, Kind.REORDER), "newhope")
+    schemes = families.get(kind, "ml-kem")
     generate(tmp_path, "--unit", kind.value, "--schemes", schemes)
     verilog = (tmp_path / f"{module}.v").read_text()
     ports = re.search(rf"module {module}\((.*?)\);", verilog, re.S)[1]

@@ -1,19 +1,20 @@
-"""Saber and FrodoKEM keep their secrets as ML-KEM does."""
+"""The pre-standard KEMs keep their secrets as ML-KEM does."""
 
 from functools import cache, partial
 
 import pytest
 from cpu_trace import timing
-from lwe_models import MODELS
+from older_schemes import KEM_MODELS as MODELS
 from residue import residue
 from twins import secret
 
 from pqcore.schemes import PARAMETER_SETS
 from pqcore.soc.profiles import Build
 
-SETS = ["LightSaber", "FrodoKEM-640-SHAKE"]
+SETS = ["LightSaber", "FrodoKEM-640-SHAKE", "NewHope512-CCA", "Kyber512"]
 LARGER_SETS = [
-    pytest.param(n, marks=pytest.mark.slow) for n in ("FireSaber", "eFrodoKEM-976-SHAKE")
+    pytest.param(n, marks=pytest.mark.slow)
+    for n in ("FireSaber", "eFrodoKEM-976-SHAKE", "NewHope1024-CCA")
 ]
 
 
@@ -24,18 +25,23 @@ def name(request):
 
 @pytest.fixture
 def specimen(specimens, name):
-    return specimens(Build("fast", (PARAMETER_SETS[name].family,)))
+    family = PARAMETER_SETS[name].family
+    return specimens(Build("fast", ("kyber", "dilithium") if family == "kyber" else (family,)))
 
 
 def seed(name, number):
     """`number`'s secrets, with number 0's seed of the public matrix."""
     own, first = (secret(n, PARAMETER_SETS[name].seed_bytes) for n in (number, 0))
-    return first[:32] + own[32:] if "Saber" in name else own[:-16] + first[-16:]
+    return own[:-16] + first[-16:] if "Frodo" in name else first[:32] + own[32:]
 
 
 @cache
 def keys(name, number):
-    return MODELS[name].keygen(seed(name, number))
+    if "Saber" in name or "Frodo" in name:
+        return MODELS[name].keygen(seed(name, number))
+    # One seed gives both the matrix and s, so these are number 0's keys with another s and z.
+    (pk, sk), (_, own) = (MODELS[name].keygen(secret(n, 64)) for n in (0, number))
+    return pk, own[: len(pk) - 32] + sk[len(pk) - 32 : -32] + own[-32:]
 
 
 @cache
@@ -58,7 +64,7 @@ def decaps(name, number, specimen):
 
 
 def zeroized_decaps(name, number, specimen):
-    with specimen.interrupted(1500 if "Saber" in name else 30_000):
+    with specimen.interrupted(30_000 if "Frodo" in name else 1500):
         decaps(name, number, specimen)
     specimen.zeroize()
 

@@ -25,6 +25,21 @@ def test_nist_vectors(device, folder, stride):
     assert any(result == PASSED for _, result in results)
 
 
+@needs_vectors
+@pytest.mark.parametrize(
+    "folder", ["saber", "frodokem", "newhope", "qtesla", "kyber-r3", "dilithium-r3"]
+)
+@pytest.mark.parametrize("stride", [59, pytest.param(1, marks=pytest.mark.slow)])
+def test_vectors_of_the_older_schemes(simulated, folder, stride):
+    device = simulated("fast", ("kyber", "dilithium") if "-r3" in folder else (folder,))
+    for case in load_cases([VECTORS / folder])[::-stride]:
+        result = case.run(device)
+        if folder == "frodokem" and "shake" not in case.source:
+            assert result.verdict is Verdict.SKIPPED and "-AES is unsupported" in result.reason
+        else:
+            assert result == PASSED, (case.source, case.number)
+
+
 @pytest.mark.parametrize(("scheme", "field"), [("ML-KEM-768", "ss"), ("ML-DSA-44", "sm")])
 def test_rsp_replay(device, tmp_path, scheme, field):
     text = rsp_text(scheme)
@@ -32,7 +47,7 @@ def test_rsp_replay(device, tmp_path, scheme, field):
     wrong = text.replace(f"\n{field} = ", f"\n{field} = 00")
     assert run(device, tmp_path / "a.rsp", wrong) == [Result(Verdict.FAILED, f"wrong {field}")]
     other = text.replace(scheme, "Kyber768")
-    skipped = Result(Verdict.SKIPPED, "Kyber768 is not implemented")
+    skipped = Result(Verdict.SKIPPED, "this build lacks Kyber768")
     assert run(device, tmp_path / "a.rsp", other) == [skipped]
 
 

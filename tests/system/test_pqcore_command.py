@@ -29,10 +29,14 @@ def test_demo(pqcore):
 
 
 def test_kat_counts_and_names_cases(pqcore, tmp_path):
-    (tmp_path / "other.rsp").write_text("# Saber\ncount = 0\ncount = 1\ncount = 2\ncount = 7")
+    (tmp_path / "other.rsp").write_text(
+        "# NTRU-HPS-2048-509\ncount = 0\ncount = 1\ncount = 2\ncount = 7"
+    )
     result = pqcore("kat", ".")
     assert result.returncode == 1
-    assert "other.rsp: 4 skipped (count 0-2, 7): Saber is not implemented" in result.stdout
+    assert (
+        "other.rsp: 4 skipped (count 0-2, 7): NTRU-HPS-2048-509 is not implemented" in result.stdout
+    )
 
     document = keygen_set(2)
     (tmp_path / "keys.json").write_text(json.dumps(document))

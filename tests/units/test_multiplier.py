@@ -87,7 +87,9 @@ def test_reducer_on_both_sides_of_multiples_of_q():
     assert through(dut, cases, dut.o, dut.LATENCY) == expected
 
 
-@pytest.mark.parametrize("primes", [(343576577, 856145921), (2**31 - 1,), (65537,), (40961, 786433)])
+@pytest.mark.parametrize(
+    "primes", [(343576577, 856145921), (2**31 - 1,), (65537,), (40961, 786433)]
+)
 def test_general_multiplier_around_multiples_of_q(primes):
     dut, rng, cases = GeneralMultiplier(primes, adds=True), random.Random(0), []
     for _ in range(600):

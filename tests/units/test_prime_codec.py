@@ -32,7 +32,9 @@ def decoded(rings, op, values, width, **more):
     return bench.slots[1], set(bench.flags)
 
 
-@pytest.mark.parametrize(("rings", "ring"), [(NEWHOPE_RINGS, 1), (QTESLA_RINGS, 0), (QTESLA_RINGS, 1)])
+@pytest.mark.parametrize(
+    ("rings", "ring"), [(NEWHOPE_RINGS, 1), (QTESLA_RINGS, 0), (QTESLA_RINGS, 1)]
+)
 @pytest.mark.parametrize("excess", range(2))
 def test_q_is_out_of_range(rings, ring, excess):
     q, bits = rings[ring].q, rings[ring].bits
