@@ -65,12 +65,8 @@ _AROUND_A_WIDE_NTT = (
     ),
     Column("RAMB18E1", 128, _DOWNWARDS, [r"\.scoreboard\.", r"\.intake\.", _SCALERS]),
 )
-_REGIONS = (
-    Region("^VexRiscv", (10, 53, 33, 156)),
-    Region(r"\.sponge0\.(core|gatherer)", (51, 56, 84, 152)),
-    Region(r"\.sponge1\.(core|gatherer)", (10, 1, 69, 52)),
-    Region(r"\.sponge2\.(core|gatherer)", (10, 157, 69, 207)),
-)
+_CPU_BOX = (10, 53, 33, 156)
+_SPONGE_BOXES = ((51, 56, 84, 152), (10, 1, 69, 52), (10, 157, 69, 207))
 
 
 class Plan(NamedTuple):
@@ -81,7 +77,13 @@ class Plan(NamedTuple):
 def plan(build: Build) -> Plan:
     if BOARDS[build.profile] is not ARTY_100T:
         return Plan()
-    return Plan(_CPU + _engine_columns(build.config), _REGIONS)
+    config = build.config
+    thinning = 0.15 if config.sponges > 2 and config.ntt_rings else 0.35  # as far as there is room
+    sponges = (
+        Region(rf"\.sponge{index}\.(core|gatherer)", box, thinning)
+        for index, box in enumerate(_SPONGE_BOXES)
+    )
+    return Plan(_CPU + _engine_columns(config), (Region("^VexRiscv", _CPU_BOX), *sponges))
 
 
 def _engine_columns(config: EngineConfig) -> tuple[Column, ...]:

@@ -7,11 +7,12 @@ fabric, and a Keccak that it lays across one cannot be routed; a region keeps it
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 from .fabric import Fabric
-from .netlist import Cell, Netlist
+from .netlist import FLIP_FLOPS, Cell, Netlist
 
+SPACER = " spacer"
 _KINDS = {  # by cell type: the tiles that hold two of them, and nextpnr's name for their sites
     "DSP48E1": (("DSP_L", "DSP_R"), "DSP48"),
     "RAMB18E1": (("BRAM_L", "BRAM_R"), "RAMB18"),
@@ -36,10 +37,14 @@ for name, cell in ctx.cells:
 
 @dataclass(frozen=True)
 class Region:
-    """Keeps the logic whose names match `pattern` within (x0, y0, x1, y1)."""
+    """Keeps the logic whose names match `pattern` within (x0, y0, x1, y1).
+
+    `thinning` says how many empty LUTs to leave for each of its flip-flops, to free some wires.
+    """
 
     pattern: str
     box: tuple[int, int, int, int]
+    thinning: float = 0
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,19 @@ class Column:
 
 
 def pre_place_script(regions: Sequence[Region]) -> str:
-    return f"REGIONS = {[astuple(region) for region in regions]}{_PRE_PLACE_SCRIPT}"
+    return f"REGIONS = {[(region.pattern, region.box) for region in regions]}{_PRE_PLACE_SCRIPT}"
+
+
+def spacers(regions: Sequence[Region], netlist: Netlist) -> Iterator[Cell]:
+    """LUTs that only take up room while the design is placed. nextpnr has no setting for that."""
+    for region in regions:
+        owed = 0.0
+        for cell in netlist.of_type(*FLIP_FLOPS):
+            owed += region.thinning if re.search(region.pattern, cell.name) else 0
+            if owed >= 1:
+                owed -= 1
+                inputs = cell.connections["Q"] * 6  # so that it shares its site with no other
+                yield Cell.lut(f"{cell.name}{SPACER}", inputs, netlist.new_bit(), 1)
 
 
 def lay_out(column: Column, netlist: Netlist, fabric: Fabric) -> None:

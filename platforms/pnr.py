@@ -45,7 +45,7 @@ class Nextpnr:
         self._run(
             folder,
             {
-                "in.json": netlist.to_json(),
+                "in.json": netlist.to_json([*floorplan.spacers(self._design.regions, netlist)]),
                 "pins.xdc": self._design.constraints,
                 "plan.py": floorplan.pre_place_script(self._design.regions),
             },
@@ -54,6 +54,7 @@ class Nextpnr:
         )
         placed = Netlist((folder / "out.json").read_text())
         floors = hold.floors(placed, (folder / "out.sdf").read_text(), self._library, self._fabric)
+        placed.cells = [cell for cell in placed.cells if not cell.name.endswith(floorplan.SPACER)]
         slow_buffers = {
             buffer.name: CLOCK_MHZ / mhz
             for port, buffer in netlist.clock_buffers().items()

@@ -9,11 +9,13 @@ import heapq
 import json
 import re
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 LUT_INPUTS = ("A1", "A2", "A3", "A4", "A5", "A6")
-LONG_WIRE = re.compile(r"/(L[HV]|[NSEW]{2}[46])")  # spans four tiles or more: too far for a detour
+# Wires that a detour avoids: at first all that span four tiles or more, and then only the longest.
+TOO_LONG = (re.compile(r"/(L[HV]|[NSEW]{2}[46])"), re.compile("/L[HV]"))
 SEARCH_LIMIT = 50_000  # wires
 
 
@@ -54,9 +56,9 @@ class Detours:
         pips = list(self._upstream(tree, ctx.getBelPinWire(cell.bel, pin)))
         if self._delay(pips) >= floor:
             return
-        for index, old in enumerate(pips):
+        for avoided, (index, old) in product(TOO_LONG, enumerate(pips)):
             if self._in_box(old) and (
-                new := self._search(tree, old, floor - self._delay(pips[:index]))
+                new := self._search(tree, old, floor - self._delay(pips[:index]), avoided)
             ):
                 # Not `unbindPip`, which takes off a load that routing never added, and underflows.
                 # Any wire that fed only this one stays, as a harmless stub.
@@ -66,7 +68,9 @@ class Detours:
                 self.changes.append((old, new))
                 return
 
-    def _search(self, tree: dict[str, str], old: str, floor: int) -> list[str] | None:
+    def _search(
+        self, tree: dict[str, str], old: str, floor: int, avoided: re.Pattern[str]
+    ) -> list[str] | None:
         """A way over free wires from the net to where `old` leads, with a delay of `floor` up."""
         ctx = self._ctx
         target = ctx.getPipDstWire(old)
@@ -81,7 +85,7 @@ class Detours:
                     head = list(self._upstream(tree, source))
                     if old not in head and self._delay(head + pips) >= floor:
                         return pips
-                elif LONG_WIRE.search(pip) or source in passed or (source, len(pips)) in seen:
+                elif avoided.search(pip) or source in passed or (source, len(pips)) in seen:
                     continue
                 elif ctx.checkWireAvail(source):
                     seen.add((source, len(pips)))
