@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..boundaries import in_own_luts
 from .modular import choose, delayed, multiply_add
 
-DIGIT = 17  # unsigned bits of a DSP block's narrower input
+# A DSP block's narrower input takes 17 bits, as a factor's high digit may. With a low digit as
+# long, synthesis would join all four blocks in one cascade, which the open flow cannot place.
+DIGIT = 16
+FACTOR_BITS = DIGIT + 17
 PRODUCT_LATENCY = 5
 
 
@@ -22,20 +24,16 @@ def long_product(
     """
 
     def block(stage: int, i: int, j: int, carried: Value | int) -> Signal:
-        x = delayed(m, a[DIGIT * i :][:DIGIT], stage, name=f"{name}_a{stage}")
-        y = delayed(m, b[DIGIT * j :][:DIGIT], stage, name=f"{name}_b{stage}")
+        x = delayed(m, a[DIGIT:] if i else a[:DIGIT], stage, name=f"{name}_a{stage}")
+        y = delayed(m, b[DIGIT:] if j else b[:DIGIT], stage, name=f"{name}_b{stage}")
         return multiply_add(m, x, y, carried, name=f"{name}{stage}")
 
-    def carry(total: Value, stage: int) -> Value:
-        """Hidden from synthesis, which would make one cascade too long to place freely."""
-        return in_own_luts(m, f"{name}_carry{stage}", total[DIGIT:])
-
     low = block(1, 0, 0, 0 if addend is None else delayed(m, addend, name=f"{name}_addend"))
-    middle = block(3, 0, 1, block(2, 1, 0, carry(low, 1)))
+    middle = block(3, 0, 1, block(2, 1, 0, low[DIGIT:]))
     two_digits = Cat(delayed(m, low[:DIGIT], 2, name=f"{name}_low"), middle[:DIGIT])
     if low_only:
         return two_digits
-    return Cat(delayed(m, two_digits, name=f"{name}_digits"), block(4, 1, 1, carry(middle, 3)))
+    return Cat(delayed(m, two_digits, name=f"{name}_digits"), block(4, 1, 1, middle[DIGIT:]))
 
 
 def subtract_multiples(m: Module, value: Value, q: Value, steps: int, *, name: str) -> Value:
@@ -65,7 +63,7 @@ class GeneralMultiplier(wiring.Component):
         self.primes, self.adds = primes, adds
         lengths = [q.bit_length() for q in primes]
         self._dropped = min(lengths) - 2
-        if 2 * max(lengths) - self._dropped >= 2 * DIGIT:
+        if 2 * max(lengths) - self._dropped > FACTOR_BITS:
             raise ValueError(f"the primes {list(primes)} are too long, or too unequal in length")
         residue = range(max(primes))
         super().__init__(
@@ -78,7 +76,7 @@ class GeneralMultiplier(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        bits, point = len(self.o), 2 * DIGIT
+        bits, point = len(self.o), FACTOR_BITS + 1
         modulus = [self.modulus]
         for stage in range(1, self.LATENCY):
             modulus.append(delayed(m, modulus[-1], name=f"modulus{stage}"))
@@ -107,4 +105,4 @@ class GeneralMultiplier(wiring.Component):
 
 def _padded(value: Value) -> Value:
     """At least one bit in each digit."""
-    return value if len(value) > DIGIT else Cat(value, Value.cast(0).replicate(DIGIT))
+    return value if len(value) > DIGIT else Cat(value, Const(0, DIGIT + 1 - len(value)))
