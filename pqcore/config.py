@@ -6,6 +6,7 @@ from functools import cached_property
 from amaranth.lib import data
 
 from .commands import COMMAND, DEFINITIONS, SHORT_COMMAND, Kind, Op
+from .experiments import Experiment
 from .repertoire import TASK_OPS, suits
 from .rings import DSA_RING, NEWHOPE_RINGS, QTESLA_RINGS, STANDARD_RINGS, Ring
 
@@ -36,6 +37,7 @@ class EngineConfig:
     sparse_lanes: int = 16  # terms that the sparse multiplier adds in a cycle
     keccak_fold: int = 1  # cycles for each round
     task: str | None = None  # "keygen", "sign" or "verify": keep only what ML-DSA needs for that
+    experiment: Experiment | None = None  # what the samplers and the matrix unit are made for
     slots: int = 128  # polynomials in polynomial memory
     memory_bytes: int = 16384
     workspace_bytes: int = 3072  # the start of byte memory, which the firmware keeps for itself
@@ -78,6 +80,8 @@ class EngineConfig:
         ):
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)}")
+        if self.experiment and self.experiment.packed and self.matrix_lanes < 2:
+            raise ValueError("packing two products needs two matrix lanes or more")
         if self.feeds and self.matrix_lanes > FEED_LANES * self.sponges and not self.trivium:
             raise ValueError(
                 f"{self.matrix_lanes} matrix lanes need {self.matrix_lanes // FEED_LANES} sponges"
@@ -87,7 +91,10 @@ class EngineConfig:
     def ops(self) -> frozenset[Op]:
         """The commands that this engine has."""
         wanted = TASK_OPS[self.task] if self.task else Op
-        return frozenset(op for op in wanted if any(suits(op, ring) for ring in self.rings))
+        ops = frozenset(op for op in wanted if any(suits(op, ring) for ring in self.rings))
+        if self.experiment:
+            return ops - {Op.UNPACK_TABLE, Op.UNPACK_BIG, Op.PACK_BIG} | {Op.SAMPLE}
+        return ops
 
     @cached_property
     def command(self) -> data.FlexibleLayout:

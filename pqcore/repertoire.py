@@ -2,6 +2,7 @@
 
 from .commands import Distribution, Kind, Op, ops_of, ops_with
 from .rings import (
+    DERIVED,
     DSA_RING,
     FRODO_RING,
     KEM_RING,
@@ -48,6 +49,8 @@ TASK_DISTRIBUTIONS = {
 
 
 def suits(op: Op, ring: Ring) -> bool:
+    if ring.name == DERIVED and op in (Op.COMPRESS, Op.DECOMPRESS):
+        return True
     if op in _RINGS:
         return ring in _RINGS[op]
     if op in _WITH_NTT:

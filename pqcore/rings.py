@@ -52,6 +52,7 @@ def reverse_bits(value: int, width: int) -> int:
     return sum((value >> bit & 1) << (width - 1 - bit) for bit in range(width))
 
 
+DERIVED = "lwe"  # the name of a ring that an experiment's parameters give
 KEM_RING = Ring(name="kem", q=3329, n=256, zeta=17, layers=7)
 DSA_RING = Ring(name="dsa", q=8380417, n=256, zeta=1753, layers=8)
 SABER_RING = Ring(name="saber", q=1 << 13, n=256)

@@ -6,6 +6,7 @@ from enum import IntEnum
 from itertools import product
 from typing import ClassVar
 
+from .experiments import ExperimentalSet
 from .rings import DSA_RING, FRODO_RING, KEM_RING, NEWHOPE_RINGS, QTESLA_RINGS, SABER_RING, Ring
 
 
@@ -310,7 +311,7 @@ class MessageFormat(IntEnum):
     MU = 3  # the 64-byte message representative
 
 
-KemSet = MlKem | Saber | Frodo | NewHope
+KemSet = MlKem | Saber | Frodo | NewHope | ExperimentalSet
 SignatureSet = MlDsa | QTesla
 ParameterSet = KemSet | SignatureSet
 
@@ -349,6 +350,7 @@ _SETS += tuple(
 
 PARAMETER_SETS = {parameters.name: parameters for parameters in _SETS}
 FAMILY_FLOWS = {parameters.family: parameters.flow for parameters in _SETS}
+FLOWS = (*dict.fromkeys(FAMILY_FLOWS.values()), ExperimentalSet.flow)
 DEFAULT_FAMILIES = ("ml-kem", "ml-dsa")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from importlib import resources
 from pathlib import Path
 
-from pqcore.schemes import FAMILY_FLOWS
+from pqcore.schemes import FAMILY_FLOWS, FLOWS
 
 from .tools import run_tool
 
@@ -30,7 +30,7 @@ _STRICT = ("-Werror", "-Wl,--fatal-warnings")  # for our own sources only
 
 def _sources(folder: str, families: Iterable[str] = ()) -> list[Path]:
     """A file whose name starts with a flow's is only for builds that have that flow."""
-    unused = tuple(set(FAMILY_FLOWS.values()) - {FAMILY_FLOWS[family] for family in families})
+    unused = tuple(set(FLOWS) - {FAMILY_FLOWS.get(family, family) for family in families})
     paths = sorted((SOURCES / folder).glob("*.[cS]"))
     return [path for path in paths if not path.name.startswith(unused)]
 

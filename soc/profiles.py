@@ -1,12 +1,15 @@
 """What to build: a profile sets the widths, and the schemes choose the units and firmware."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 from pqcore.config import EngineConfig
-from pqcore.schemes import DEFAULT_FAMILIES, FAMILY_FLOWS, sets_of
+from pqcore.experiments import Experiment, ExperimentalSet
+from pqcore.schemes import DEFAULT_FAMILIES, FAMILY_FLOWS, ParameterSet, sets_of
 
+from .experiment import engine_sizes
 from .memory_map import ROM_BYTES
 
 
@@ -92,12 +95,13 @@ class Build:
     """A profile and scheme families. The order and repeats of `schemes` make no difference.
 
     `profile` may carry changes to its SETTINGS, as in "fast,schoolbook_lanes=256". They move to
-    `settings`, and leave the bare name.
+    `settings`, and leave the bare name. An `experiment` takes the place of any `schemes`.
     """
 
     profile: str = DEFAULT_PROFILE
     schemes: tuple[str, ...] = DEFAULT_FAMILIES
     settings: tuple[tuple[str, int | str], ...] = ()
+    experiment: Experiment | None = None
 
     def __post_init__(self) -> None:
         name, *changes = self.profile.replace(" ", "").split(",")
@@ -106,24 +110,32 @@ class Build:
         choices = ", ".join(FAMILY_FLOWS)
         if not self.schemes:
             raise ValueError(f"a build needs at least one scheme family: choose from {choices}")
-        for family in self.schemes:
+        for family in () if self.experiment else self.schemes:
             if family not in FAMILY_FLOWS:
                 raise ValueError(f"unknown scheme family {family!r}: choose from {choices}")
         settings = dict(self.settings) | dict(map(_parse_setting, changes))
         object.__setattr__(self, "profile", name)
         object.__setattr__(self, "settings", tuple(sorted(settings.items())))
-        object.__setattr__(self, "schemes", tuple(f for f in FAMILY_FLOWS if f in self.schemes))
+        families = tuple(family for family in FAMILY_FLOWS if family in self.schemes)
+        experimental = (ExperimentalSet.family,)
+        object.__setattr__(self, "schemes", experimental if self.experiment else families)
         _ = self.config  # refuses settings that cannot be built
 
     def __str__(self) -> str:
         profile = ",".join([self.profile, *(f"{name}={value}" for name, value in self.settings)])
-        return " ".join((profile, *self.schemes))
+        return f"{profile} {self.experiment or ' '.join(self.schemes)}"
 
     @classmethod
     def parse(cls, text: str) -> "Build":
         """The inverse of `str`."""
         profile, *schemes = text.split(" ")
+        if schemes and "/" in schemes[0]:
+            return cls(profile, experiment=Experiment.parse(schemes[0]))
         return cls(profile, tuple(schemes))
+
+    @property
+    def sets(self) -> Sequence[ParameterSet]:
+        return self.experiment.sets if self.experiment else sets_of(self.schemes)
 
     @cached_property
     def _chosen(self) -> Profile:
@@ -152,12 +164,17 @@ class Build:
         sizes = {name: getattr(profile, name) for name in (*SETTINGS, "slots") if name != "masking"}
         for name in {"sponges", "multipliers", "butterflies", "slots"} - dict(self.settings).keys():
             sizes[name] = min(sizes[name], max(getattr(need, name) for need in needs))
-        rings = dict.fromkeys(parameters.ring for parameters in sets_of(self.schemes))
+        rings = dict.fromkeys(parameters.ring for parameters in self.sets)
+        sizes["memory_bytes"] = max(profile.memory_bytes, *(need.memory_bytes for need in needs))
+        sizes["workspace_bytes"] = max(need.workspace_bytes for need in needs)
+        trivium = "frodokem-trivium" in self.schemes
+        if scheme := self.experiment:
+            sizes |= engine_sizes(scheme)
+            trivium = scheme.n == 1 and scheme.generator != "shake"
         return EngineConfig(
             rings=tuple(sorted(rings, key=lambda ring: (not ring.has_ntt, ring.n, ring.q))),
-            trivium="frodokem-trivium" in self.schemes,
-            memory_bytes=max(profile.memory_bytes, *(need.memory_bytes for need in needs)),
-            workspace_bytes=max(need.workspace_bytes for need in needs),
+            trivium=trivium,
+            experiment=self.experiment,
             **sizes,
         )
 

@@ -6,15 +6,20 @@
 
 const parameters pq_kem_sets[] = KEM_PARAMETERS;
 
-/* A flow that the build lacks is never named. NewHope shares a build with no other. */
+/* A flow that the build lacks is never named. */
 #define IS_FRODO(set) (PQ_USES_FRODO && KEM_FLOW(set) == FLOW_FRODO)
 #define IS_SABER(set) (PQ_USES_SABER && (!PQ_USES_KEM || KEM_FLOW(set) == FLOW_SABER))
-#define BY_FLOW(set, ml_kem, saber, frodo, newhope)                                                \
-    (PQ_USES_NEWHOPE ? newhope : IS_FRODO(set) ? frodo : IS_SABER(set) ? saber : ml_kem)
+#define BY_FLOW(set, ml_kem, saber, frodo) (IS_FRODO(set) ? frodo : IS_SABER(set) ? saber : ml_kem)
 
-#define RUN(op, ...)                                                                               \
-    pq_run(BY_FLOW(set, pq_ml_kem_##op, pq_saber_##op, pq_frodo_##op, pq_newhope_##op), set, NULL, \
-           BY_FLOW(set, ML_KEM_SLOTS, SABER_SLOTS, FRODO_SLOTS, NEWHOPE_SLOTS), __VA_ARGS__)
+#if PQ_USES_NEWHOPE /* these two share a build with no other */
+#define RUN(operation, ...) pq_run(pq_newhope_##operation, set, NULL, NEWHOPE_SLOTS, __VA_ARGS__)
+#elif PQ_USES_LWE
+#define RUN(operation, ...) pq_run(pq_lwe_##operation, set, NULL, LWE_END_SLOT, __VA_ARGS__)
+#else
+#define RUN(operation, ...)                                                                        \
+    pq_run(BY_FLOW(set, pq_ml_kem_##operation, pq_saber_##operation, pq_frodo_##operation), set,   \
+           NULL, BY_FLOW(set, ML_KEM_SLOTS, SABER_SLOTS, FRODO_SLOTS), __VA_ARGS__)
+#endif
 
 pq_status pq_kem_keygen(pq_scheme scheme, uint8_t *public_key, uint8_t *secret_key, pq_bytes seed)
 {

@@ -15,6 +15,7 @@ pq_flow pq_ml_kem_keygen, pq_ml_kem_encaps, pq_ml_kem_decaps;
 pq_flow pq_saber_keygen, pq_saber_encaps, pq_saber_decaps;
 pq_flow pq_frodo_keygen, pq_frodo_encaps, pq_frodo_decaps;
 pq_flow pq_newhope_keygen, pq_newhope_encaps, pq_newhope_decaps;
+pq_flow pq_lwe_keygen, pq_lwe_encaps, pq_lwe_decaps;
 
 enum { ML_KEM_SLOTS = 39, SABER_SLOTS = 31, FRODO_SLOTS = 90, NEWHOPE_SLOTS = 21 }; /* at most */
 enum { MASK_SEED_BYTES = 16 };

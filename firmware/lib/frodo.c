@@ -2,10 +2,23 @@
  *
  * A product with A can outlast the bus's patience, so the CPU waits for each one rather than queue
  * more commands behind it than the intake holds. */
-#include "frodo_matrices.h"
+#include "matrices.h"
 
+enum { ENTRY_BITS = 16, SLOT_BYTES = PACKED_BYTES(ENTRY_BITS) };
 enum { SEED_A_BYTES = 16, SQUARE = NBAR * NBAR };
 enum { KEY_NOISE = 0x5f, ENCRYPTION_NOISE = 0x96 }; /* domain separators */
+
+enum {
+    AT_MESSAGE = AT_PAST_STAGE,
+    AT_KEY_HASH = AT_MESSAGE + 128, /* Decode writes a whole slot's worth, at up to four bits */
+    AT_SECRETS = AT_KEY_HASH + 64,  /* seed_SE, then k */
+    /* Aligned, or each slot's worth would share a granule with the next, and hold it up. */
+    AT_BULK = (AT_SECRETS + 128 + PQ_GRANULE_BYTES - 1) / PQ_GRANULE_BYTES * PQ_GRANULE_BYTES,
+};
+_Static_assert(AT_BULK + 2 * NBAR * (1344 + NBAR) <= AT_PIECE, "the largest matrix fits");
+
+#define PLAIN ((format){ENTRY_BITS, false})
+#define PACKED(set) ((format){(set)->log_q, true})
 
 /* A slot for each 8 x 8 matrix, and then two matrices of 8 n entries. */
 enum { V, NOISE, MESSAGE, C, SHARE, OTHER_SHARE, FIRST };
@@ -47,11 +60,15 @@ static inline void start_noise(const parameters *set, unsigned separator, pq_add
     pq_cmd_absorb(0, shake(set), seed, set->noise_seed_bytes, false);
 }
 
-/* a = a +- b, for two 8 x 8 matrices. */
-static void accumulate(pq_slot a, pq_combine combine, pq_slot b)
+/* Frodo.SampleMatrix, on the next output of sponge 0. */
+static void sample(const parameters *set, pq_slot matrix, unsigned entries)
 {
-    pq_cmd_pack(0, RING, a, b, combine, AT_STAGE, ENTRY_BITS);
-    pq_cmd_unpack(0, RING, a, AT_STAGE, ENTRY_BITS);
+    for (unsigned i = 0; i < slots_for(entries); i++) {
+        const pq_address bytes = AT_BULK + i * SLOT_BYTES;
+        const unsigned left = 2 * entries - i * SLOT_BYTES;
+        pq_cmd_squeeze(0, shake(set), bytes, left < SLOT_BYTES ? left : SLOT_BYTES);
+        pq_cmd_unpack_table(0, RING, matrix + i, bytes, ENTRY_BITS, set->table);
+    }
 }
 
 static pq_status finish(const parameters *set)
@@ -72,14 +89,14 @@ pq_status pq_frodo_keygen(const parameters *set, const void *unused, pq_address 
     pq_cmd_squeeze(0, shake(set), pk, SEED_A_BYTES);
     pq_cmd_copy(0, sk, seed, size);
     start_noise(set, KEY_NOISE, seed + size);
-    pq_frodo_sample(set, shake(set), s, ENTRIES(set));
-    pq_frodo_load(s, n, false);
-    pq_frodo_pack(s_in_sk, s, PQ_COMBINE_A, 0, ENTRIES(set), PLAIN);
-    pq_frodo_sample(set, shake(set), e, ENTRIES(set));
+    sample(set, s, ENTRIES(set));
+    pq_matrix_load(s, n, false);
+    pq_matrix_pack(s_in_sk, s, PQ_COMBINE_A, 0, ENTRIES(set), PLAIN);
+    sample(set, e, ENTRIES(set));
 
     pq_cmd_matrix_dot(0, b, 0, pk, n, n, generator_of_a(set)); /* B = A S + E */
     pq_wait();
-    pq_frodo_pack(pk + SEED_A_BYTES, b, PQ_COMBINE_SUM, e, ENTRIES(set), PACKED(set));
+    pq_matrix_pack(pk + SEED_A_BYTES, b, PQ_COMBINE_SUM, e, ENTRIES(set), PACKED(set));
     absorb_as_packed(set, pk, set->public_key_bytes);
     pq_cmd_copy(0, pk_in_sk, pk, set->public_key_bytes);
     pq_cmd_squeeze(0, shake(set), s_in_sk + 2 * ENTRIES(set), size);
@@ -95,30 +112,30 @@ static void encrypt(const parameters *set, pq_address c, pq_address pk, pq_addre
     const unsigned n = set->n, size = secret_bytes(set);
     const pq_slot s = FIRST, b = SECOND(set), e = b, product = s;
 
-    pq_frodo_unpack(b, pk + SEED_A_BYTES, ENTRIES(set), PACKED(set));
-    pq_frodo_load(b, n, true);
+    pq_matrix_unpack(b, pk + SEED_A_BYTES, ENTRIES(set), PACKED(set));
+    pq_matrix_load(b, n, true);
     pq_cmd_absorb(0, shake(set), key_hash, size, false);
     pq_cmd_absorb(0, shake(set), message, size, false);
     pq_cmd_absorb(0, shake(set), salt, set->salt_bytes, false);
     pq_cmd_squeeze(0, shake(set), AT_SECRETS, set->noise_seed_bytes + size);
     start_noise(set, ENCRYPTION_NOISE, AT_SECRETS);
-    pq_frodo_sample(set, shake(set), s, ENTRIES(set));
+    sample(set, s, ENTRIES(set));
     pq_cmd_matrix_dot(0, V, s, AT_ZEROS, NBAR, n, PQ_ORIGIN_SLOTS); /* S' B */
     pq_wait();
 
-    pq_frodo_load(s, n, false);
-    pq_frodo_sample(set, shake(set), e, ENTRIES(set));
-    pq_frodo_store(s, n, true);
-    pq_frodo_sample(set, shake(set), NOISE, SQUARE);
+    pq_matrix_load(s, n, false);
+    sample(set, e, ENTRIES(set));
+    pq_matrix_store(s, n, true);
+    sample(set, NOISE, SQUARE);
     pq_cmd_unpack_shifted(0, RING, MESSAGE, message, set->message_bits,
                           set->log_q - set->message_bits); /* Frodo.Encode */
-    accumulate(V, PQ_COMBINE_SUM, NOISE);
-    pq_frodo_pack(c + c1_bytes(set), V, PQ_COMBINE_SUM, MESSAGE, SQUARE, PACKED(set));
+    pq_matrix_accumulate(V, PQ_COMBINE_SUM, NOISE);
+    pq_matrix_pack(c + c1_bytes(set), V, PQ_COMBINE_SUM, MESSAGE, SQUARE, PACKED(set));
 
     pq_cmd_matrix_sum(0, s, pk, n, n, generator_of_a(set)); /* B' = S' A + E' */
     pq_wait();
-    pq_frodo_store(product, n, false);
-    pq_frodo_pack(c, product, PQ_COMBINE_SUM, e, ENTRIES(set), PACKED(set));
+    pq_matrix_store(product, n, false);
+    pq_matrix_pack(c, product, PQ_COMBINE_SUM, e, ENTRIES(set), PACKED(set));
 }
 
 /* After the ciphertext has been absorbed: ss = F(c || k). */
@@ -142,12 +159,6 @@ pq_status pq_frodo_encaps(const parameters *set, const void *unused, pq_address 
     return pq_keep_if_ok(pq_keep_if_ok(finish(set), shared, size), c, set->ciphertext_bytes);
 }
 
-static inline void transpose(pq_slot square)
-{
-    pq_frodo_load(square, NBAR, false);
-    pq_frodo_store(square, NBAR, true);
-}
-
 /* mu' = Decode(C - B' S). With masking, S enters the multipliers only as S - R and as R, where R is
  * SHAKE's expansion of a fresh seed, and the two products are taken from C one after the other. */
 static void decrypt(const parameters *set, pq_address c, pq_address packed_s, pq_address mask_seed)
@@ -155,16 +166,16 @@ static void decrypt(const parameters *set, pq_address c, pq_address packed_s, pq
     const unsigned n = set->n, dropped = set->log_q - set->message_bits;
     const pq_slot s = FIRST, b = SECOND(set);
 
-    pq_frodo_unpack(b, c, ENTRIES(set), PACKED(set));
-    pq_frodo_load(b, n, false);
-    pq_frodo_unpack(C, c + c1_bytes(set), SQUARE, PACKED(set));
-    pq_frodo_unpack(s, packed_s, ENTRIES(set), PLAIN);
+    pq_matrix_unpack(b, c, ENTRIES(set), PACKED(set));
+    pq_matrix_load(b, n, false);
+    pq_matrix_unpack(C, c + c1_bytes(set), SQUARE, PACKED(set));
+    pq_matrix_unpack(s, packed_s, ENTRIES(set), PLAIN);
     pq_cmd_matrix_dot(0, SHARE, s, mask_seed, NBAR, n,
                       PQ_MASKING ? PQ_ORIGIN_MASKED_SLOTS : PQ_ORIGIN_SLOTS);
     if (PQ_MASKING) {
         pq_cmd_matrix_dot(0, OTHER_SHARE, 0, mask_seed, NBAR, n, PQ_ORIGIN_SHAKE);
         transpose(OTHER_SHARE);
-        accumulate(C, PQ_COMBINE_DIFFERENCE, OTHER_SHARE);
+        pq_matrix_accumulate(C, PQ_COMBINE_DIFFERENCE, OTHER_SHARE);
     }
     transpose(SHARE);
     pq_cmd_pack_shifted(0, RING, C, SHARE, PQ_COMBINE_DIFFERENCE, AT_MESSAGE, set->message_bits,

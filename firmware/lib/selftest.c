@@ -69,7 +69,7 @@ pq_status pq_self_test(void)
     pq_status status = test_byte_memory(memory);
     if (!PQ_SINGLE_TASK && status == PQ_OK) /* those builds cannot pack whole coefficients */
         status = test_poly_memory(memory);
-    if (PQ_HAS_KEM && status == PQ_OK)
+    if (PQ_HAS_KEM && !PQ_USES_LWE && status == PQ_OK) /* the explorer checks an experiment */
         status = pq_test_encapsulation(memory);
     if (PQ_HAS_SIGNATURE && status == PQ_OK)
         status = pq_test_signatures(memory);

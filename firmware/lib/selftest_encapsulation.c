@@ -1,7 +1,7 @@
 /* A known answer for each family of key encapsulation. */
 #include "selftest.h"
 
-#if PQ_HAS_KEM
+#if PQ_HAS_KEM && !PQ_USES_LWE
 #include "encapsulation.h"
 
 static const pq_known_answer answers[] = {

@@ -9,7 +9,7 @@
 #define ML_KEM(call) IF(PQ_USES_KEM, call) /* key checks and prepared keys, which others lack */
 #define ML_DSA(call) IF(PQ_USES_DSA && !PQ_SINGLE_TASK, call)
 
-#define SCHEME_BIT(id, ...) | 1u << (id)
+#define SCHEME_BIT(id, ...) | (uint32_t)(1ull << (id)) /* which hides an experiment's sets */
 
 static pq_status describe(uint8_t *output)
 {

@@ -3,18 +3,18 @@
 import typer
 
 from ..errors import Error
-from . import bench, board, debug, demo, design, kat, keys, profile
+from . import bench, board, debug, demo, design, explore, kat, keys, profile
 from .common import errors
 
 EXIT_ERROR = 2  # as for a usage error; 1 means that a result was wrong
 
 app = typer.Typer(
-    help="Run ML-KEM and ML-DSA on the pqcore coprocessor, simulated or on a board.",
+    help="Run lattice cryptography on the pqcore coprocessor, simulated or on a board.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they can show local variables, which hold keys
 )
-for module in (demo, keys, kat, bench, profile, debug, design, board):
+for module in (demo, keys, kat, bench, profile, explore, debug, design, board):
     app.add_typer(module.app)
 
 

@@ -13,9 +13,6 @@ from ..samplers import noise
 from .settings import Settings, modulus
 
 MOST_COMPRESSED_BITS = 8
-FRACTION_BITS = (
-    29  # twice the bits of a small q and one more, so that Compress never rounds wrongly
-)
 
 
 def _below(bit: Value, bits: int) -> Value:
@@ -126,13 +123,11 @@ class PrimeRounder(wiring.Component):
 
     def _compress(self, m: Module, settings: Settings) -> None:
         command = self.command
+        point = 2 * self.config.coefficient_bits + 1  # enough that it never rounds wrongly
         scales = [
             choose(
                 command.width[:4],
-                [
-                    ((1 << FRACTION_BITS + w) + r.q // 2) // r.q
-                    for w in range(MOST_COMPRESSED_BITS + 1)
-                ],
+                [((1 << point + w) + r.q // 2) // r.q for w in range(MOST_COMPRESSED_BITS + 1)],
             )
             for r in self.config.rings
         ]
@@ -140,9 +135,9 @@ class PrimeRounder(wiring.Component):
         wanted = settings.at(2, is_any(command, {Op.COMPRESS}), name="compresses")
         for lane, r in enumerate(self.r):
             x = delayed(m, r, name=f"x{lane}")
-            product = multiply_add(m, scale, x, 1 << FRACTION_BITS - 1, name=f"scaled{lane}")
+            product = multiply_add(m, scale, x, 1 << point - 1, name=f"scaled{lane}")
             with m.If(wanted):
-                m.d.sync += self.fields[lane].eq(product[FRACTION_BITS:])
+                m.d.sync += self.fields[lane].eq(product[point:])
 
     def _round(self, m: Module, settings: Settings) -> None:
         """c = r mod+- q is high * 2^d + low, so c + 2^(d-1) - 1 has high above its low d bits."""

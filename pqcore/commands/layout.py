@@ -40,6 +40,8 @@ class Distribution(enum.IntEnum, shape=4):
     MASK_17 = 6  # one polynomial of ExpandMask, gamma1 = 2^17: FIPS 204, Algorithm 34
     MASK_19 = 7
     CHALLENGE = 8  # SampleInBall: FIPS 204, Algorithm 29
+    EXPERIMENTAL_UNIFORM = 9  # these two follow an experiment's parameters and its generator
+    EXPERIMENTAL_NOISE = 10
 
 
 class Combine(enum.IntEnum, shape=2):

@@ -14,6 +14,8 @@ from .geometry import ENTRY_BITS, Geometry, entries
 
 BLOCK_LATENCY = 3
 SUMS_LATENCY = BLOCK_LATENCY + 2
+SMALL_BITS = 5  # of a signed factor that shares its DSP block
+PAIR_SHIFT = ENTRY_BITS + SMALL_BITS - 1  # a product with one has this many bits, with its sign
 
 
 class MatrixArray(wiring.Component):
@@ -82,15 +84,24 @@ class MatrixArray(wiring.Component):
             x = x.shape()(Mux(self.weighs, delayed(m, x, feed, name="skewed"), x))
         x = delayed(m, x, name="operand")
         controls = Cat(self.weighs, self.dots & ~first, self.weighs & ~(first & (feed == 0)))
+        packed = self.config.experiment and self.config.experiment.packed
+        pending: dict[int, tuple[Value, Value, Value]] = {}
         for row in range(shape.height):
             weighs, keeps, chained = local_copy(m, f"controls{row}", controls)
             weight = choose(phase, list(self.weights[feed])[row :: shape.height])
             for column in range(shape.width):
                 name, total = f"{row}_{column}", self.sums[feed][row][column]
-                factor = delayed(m, Mux(weighs, weight, self.block[row][column]), name=f"y{name}")
+                factor = Mux(weighs, weight, self.block[row][column])
+                factor = factor if packed else delayed(m, factor, name=f"y{name}")
                 own = delayed(m, total, shape.phases - 1, name=f"own{name}")
                 addend = Mux(keeps, own, 0) | Mux(chained, chain[row][column], 0)
-                m.d.comb += total.eq(multiply_add(m, x[column], factor, addend, name=f"sum{name}"))
+                lane = total, factor, addend
+                if not packed:
+                    result = multiply_add(m, x[column], factor, addend, name=f"sum{name}")
+                    m.d.comb += total.eq(result)
+                elif row % 2:
+                    _multiply_pair(m, x[column], pending[column], lane, name=f"sum{name}")
+                pending[column] = lane
 
     def _add_memory(self, m: Module, weighed: Any) -> None:
         storage: memory.Memory = memory.Memory(
@@ -112,3 +123,17 @@ class MatrixArray(wiring.Component):
             write.en.eq(delayed(m, self.enables | every, name="enables")),
             write.data.eq(delayed(m, Mux(weighs, weighed, self.loaded), name="written")),
         ]
+
+
+def _multiply_pair(m: Module, x: Value, *lanes: tuple[Value, Value, Value], name: str) -> None:
+    """total = x * factor + addend for two lanes with small factors, in one DSP block."""
+    low, high = (factor[:SMALL_BITS].as_signed() for _, factor, _ in lanes)
+    both = (low + high.shift_left(PAIR_SHIFT))[: PAIR_SHIFT + SMALL_BITS].as_signed()
+    product = Signal(PAIR_SHIFT + ENTRY_BITS, name=name)
+    m.d.comb += product.eq(x.as_signed() * delayed(m, both, name=f"{name}_factors"))
+    borrowed = product[PAIR_SHIFT - 1]  # by a negative low product
+    for (total, _, addend), part, carry in zip(
+        lanes, (product, product[PAIR_SHIFT:]), (0, borrowed), strict=True
+    ):
+        result = (addend + part[:ENTRY_BITS] + carry)[:ENTRY_BITS]
+        m.d.comb += total.eq(delayed(m, result, name=f"{name}_total"))

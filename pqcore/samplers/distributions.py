@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from amaranth.hdl import Const, Value
+from amaranth.hdl import Const, Mux, Value
 
 from ..arithmetic.modular import choose
-from ..commands import Distribution
+from ..commands import Distribution, Function
 from ..config import EngineConfig
+from ..experiments import Experiment
+from ..keccak.core import HEADER
+from ..keccak.functions import PARAMETERS
 from ..repertoire import TASK_DISTRIBUTIONS
 from ..rings import DSA_RING, KEM_RING, Ring
 
@@ -29,6 +32,7 @@ class Rule:
     width: int  # of a field
     blocks: int  # of output that nearly always suffice, under the standard's choice of function
     offset: int = 0
+    keystream: bool = False  # whether the output only keys Trivium, which gives the fields
 
 
 def _uniform(q: int, field: Value) -> Candidate:
@@ -85,8 +89,48 @@ RULES = {
 }
 
 
+def _stepped(q: int, field: Value) -> Candidate:
+    """The first part that is below q; or else the last, less q."""
+    bits = q.bit_length()
+    parts = [field[start : start + bits] for start in range(0, len(field), bits)]
+    value = parts[-1] - q
+    for part in reversed(parts):
+        value = Mux(part < q, part, value)
+    return Candidate(Const(1), value, Const(0))
+
+
+def _counted(field: Value) -> Candidate:
+    """The ones in its low half, less those in the high half."""
+
+    def ones(bits: Value) -> Value:
+        middle = len(bits) // 2
+        return ones(bits[:middle]) + ones(bits[middle:]) if middle else bits
+
+    difference = ones(field[: len(field) // 2]) - ones(field[len(field) // 2 :])
+    return Candidate(Const(1), difference, difference < 0)
+
+
+def _experimental_rules(scheme: Experiment, n: int) -> dict[Distribution, Rule]:
+    def rule(
+        decode: Callable[[Value], Candidate], width: int, way: Function, trivium: bool
+    ) -> Rule:
+        blocks = 1 if trivium else -(-n * width // (64 * PARAMETERS[way].rate))
+        limit = blocks if blocks >> HEADER["blocks"].width == 0 else 0  # zero sets no limit
+        return Rule(scheme.ring, decode, width, limit, keystream=trivium)
+
+    noise = rule(_counted, 2 * scheme.noise, Function.SHAKE256, scheme.generator == "trivium")
+    rules = {Distribution.EXPERIMENTAL_NOISE: noise}
+    if scheme.ring.has_ntt:
+        decode, width = partial(_stepped, scheme.q), scheme.q_bits * (scheme.steps + 1)
+        uniform = rule(decode, width, Function.SHAKE128, scheme.generator != "shake")
+        rules[Distribution.EXPERIMENTAL_UNIFORM] = uniform
+    return rules
+
+
 def rules_for(config: EngineConfig) -> dict[Distribution, Rule]:
     """The distributions that this engine has."""
+    if config.experiment:
+        return _experimental_rules(config.experiment, config.n)
     wanted = TASK_DISTRIBUTIONS[config.task] if config.task else RULES
     return {
         name: rule for name, rule in RULES.items() if name in wanted and rule.ring in config.rings

@@ -14,6 +14,7 @@ from ..ports import ByteReader, Feed, RowWriter, byte_writer, unit_members
 from ..samplers.sampler import Sampler
 from ..stream.fifo import Fifo
 from ..stream.polywriter import PolyWriter
+from ..trivium.stretcher import Stretcher
 from .cursor import byte_range
 from .expander import RowExpander
 from .framer import Framer
@@ -201,10 +202,20 @@ class SpongeUnit(wiring.Component):
         m.submodules.writer = writer = PolyWriter(self.config)
         wiring.connect(m, writer.row_write, wiring.flipped(self.row_write))
         wiring.connect(m, wiring.flipped(self.wipe), sampler.wipe, writer.wipe)
+        words = sampler.i
+        if stretched := [name for name, rule in sampler.rules.items() if rule.keystream]:
+            m.submodules.stretcher = stretcher = Stretcher()
+            wiring.connect(m, stretcher.o, sampler.i)
+            m.d.comb += [
+                stretcher.start.eq(sampler.start),
+                stretcher.stretches.eq(job.distribution.matches(*stretched)),
+                stretcher.stop.eq(sampler.done),
+            ]
+            words = stretcher.i
         m.d.comb += [
             sampler.start.eq(starting & job.sample),
-            sampler.i.valid.eq(core.o.valid),
-            sampler.i.payload.eq(core.o.payload),
+            words.valid.eq(core.o.valid),
+            words.payload.eq(core.o.payload),
             sampler.distribution.eq(job.distribution),
             sampler.tau.eq(job.range.length),
             sampler.room.eq(writer.room),
@@ -216,7 +227,7 @@ class SpongeUnit(wiring.Component):
         with m.If(starting | writer.slot.ready):
             m.d.sync += writer.slot.valid.eq(sampler.start)
         return {
-            "ready": sampler.i.ready,
+            "ready": words.ready,
             "close": sampler.done,
             "retire": writer.done,
             "busy": writer.busy,

@@ -1,11 +1,9 @@
-#include "frodo_matrices.h"
+#include <generated/pqcore_api.h>
 
-static inline unsigned least(unsigned a, unsigned b)
-{
-    return a < b ? a : b;
-}
+#if PQ_USES_FRODO || PQ_USES_LWE
+#include "matrices.h"
 
-void pq_frodo_unpack(pq_slot matrix, pq_address bytes, unsigned entries, format form)
+void pq_matrix_unpack(pq_slot matrix, pq_address bytes, unsigned entries, format form)
 {
     for (unsigned i = 0; i < slots_for(entries); i++, bytes += PACKED_BYTES(form.width))
         if (form.big)
@@ -14,8 +12,8 @@ void pq_frodo_unpack(pq_slot matrix, pq_address bytes, unsigned entries, format 
             pq_cmd_unpack(0, RING, matrix + i, bytes, form.width);
 }
 
-void pq_frodo_pack(pq_address bytes, pq_slot a, pq_combine combine, pq_slot b, unsigned entries,
-                   format form)
+void pq_matrix_pack(pq_address bytes, pq_slot a, pq_combine combine, pq_slot b, unsigned entries,
+                    format form)
 {
     for (unsigned i = 0; i < slots_for(entries); i++, bytes += PACKED_BYTES(form.width)) {
         const unsigned left = entries - i * PQ_N;
@@ -29,23 +27,21 @@ void pq_frodo_pack(pq_address bytes, pq_slot a, pq_combine combine, pq_slot b, u
     }
 }
 
-void pq_frodo_sample(const parameters *set, pq_function function, pq_slot matrix, unsigned entries)
-{
-    for (unsigned i = 0; i < slots_for(entries); i++) {
-        const pq_address bytes = AT_BULK + i * SLOT_BYTES;
-        pq_cmd_squeeze(0, function, bytes, least(SLOT_BYTES, 2 * entries - i * SLOT_BYTES));
-        pq_cmd_unpack_table(0, RING, matrix + i, bytes, ENTRY_BITS, set->table);
-    }
-}
-
-void pq_frodo_load(pq_slot matrix, unsigned columns, bool transposed)
+void pq_matrix_load(pq_slot matrix, unsigned columns, bool transposed)
 {
     for (unsigned i = 0; i < slots_for(NBAR * columns); i++)
         pq_cmd_matrix_load(0, matrix + i, columns, transposed);
 }
 
-void pq_frodo_store(pq_slot matrix, unsigned columns, bool transposed)
+void pq_matrix_store(pq_slot matrix, unsigned columns, bool transposed)
 {
     for (unsigned i = 0; i < slots_for(NBAR * columns); i++)
         pq_cmd_matrix_store(0, matrix + i, columns, transposed);
 }
+
+void pq_matrix_accumulate(pq_slot a, pq_combine combine, pq_slot b)
+{
+    pq_cmd_pack(0, RING, a, b, combine, AT_STAGE, 16);
+    pq_cmd_unpack(0, RING, a, AT_STAGE, 16);
+}
+#endif

@@ -1,0 +1,118 @@
+"""A sweep's results as JSON, as CSV, and as plots of time against area."""
+
+import csv
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from io import BytesIO, StringIO
+from pathlib import Path
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from pqcore.platforms.area import RESOURCES
+from pqcore.platforms.boards import CLOCK_MHZ
+
+from ..saving import NewFile, saving
+from .points import Result
+from .sweep import Sweep
+
+FORMAT = 1
+_MAIN_OPERATIONS = ("encrypt", "encaps", "sign", "verify", "keygen")
+_FIGURES = (*RESOURCES, "placed_lut", "fmax_mhz", "error")
+
+Row = dict[str, Any]
+
+
+def rows_of(sweep: Sweep, results: Mapping[int, Result]) -> list[Row]:
+    return [
+        {"scheme": point.scheme, "options": dict(point.options), **results[index]}
+        for index, point in enumerate(sweep.points)
+        if index in results
+    ]
+
+
+def label(row: Row, rows: Sequence[Row]) -> str:
+    """The options that tell it from others of its scheme."""
+    peers = [other["options"] for other in rows if other["scheme"] == row["scheme"]]
+    varying = (item for item in row["options"].items() if any(item not in p.items() for p in peers))
+    return " ".join(f"{key}={value}" for key, value in varying)
+
+
+def write_results(sweep: Sweep, rows: Sequence[Row], folder: Path) -> list[Path]:
+    document = {"format": FORMAT, "title": sweep.title, "clock_mhz": CLOCK_MHZ, "points": rows}
+    contents = {"results.json": json.dumps(document, indent=2).encode() + b"\n"}
+    contents["results.csv"] = _as_csv(rows).encode()
+    if picture := _plot(sweep, [row for row in rows if "lut" in row]):
+        contents["pareto.svg"] = picture
+    with saving(
+        [NewFile(folder / name, data, False) for name, data in contents.items()], force=True
+    ):
+        if not picture:
+            (folder / "pareto.svg").unlink(missing_ok=True)  # it would show other points
+    return [folder / name for name in contents]
+
+
+def _as_csv(rows: Sequence[Row]) -> str:
+    options = dict.fromkeys(key for row in rows for key in row["options"])
+    operations = dict.fromkeys(name for row in rows for name in row.get("cycles", ()))
+    text = StringIO()
+    writer = csv.DictWriter(
+        text, ["scheme", *options, *operations, *_FIGURES], extrasaction="ignore"
+    )
+    writer.writeheader()
+    for row in rows:
+        cells = row | row["options"] | row.get("cycles", {})
+        writer.writerow({key: _as_text(value) for key, value in cells.items()})
+    return text.getvalue()
+
+
+def _as_text(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+
+def pareto_front(points: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Those that no other beats in one coordinate and at least matches in the other."""
+    front: list[tuple[float, float]] = []
+    for point in sorted(points):
+        if not front or point[1] < front[-1][1]:
+            front.append(point)
+    return front
+
+
+def _plot(sweep: Sweep, rows: Sequence[Row]) -> bytes | None:
+    present = (name for name in _MAIN_OPERATIONS if any(name in row["cycles"] for row in rows))
+    operation = sweep.plot or next(present, "")
+    rows = [row for row in rows if operation in row["cycles"]]
+    if not rows:
+        return None
+    picture = BytesIO()
+    with rc_context({"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": ""}):
+        figure = Figure(figsize=(12, 4.8), layout="constrained")
+        figure.suptitle(sweep.title)
+        for axes, resource in zip(figure.subplots(1, 2, sharey=True), ("lut", "dsp"), strict=True):
+            _draw(axes, rows, resource, operation)
+        figure.axes[0].set_ylabel(f"{operation}, µs at {CLOCK_MHZ} MHz")
+        figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center")
+        figure.savefig(picture, format="svg", metadata={"Date": None})
+    return picture.getvalue()
+
+
+def _draw(axes: Axes, rows: Sequence[Row], resource: str, operation: str) -> None:
+    """Every point, and a line along each scheme's front."""
+    schemes = defaultdict(list)
+    for row in rows:
+        place = row[resource], row["cycles"][operation] / CLOCK_MHZ
+        schemes[row["scheme"]].append(place)
+        axes.annotate(label(row, rows), place, (4, 3), textcoords="offset points", fontsize=6)
+    for scheme, places in schemes.items():
+        (line,) = axes.plot(*zip(*pareto_front(places), strict=True), drawstyle="steps-post")
+        axes.scatter(*zip(*places, strict=True), color=line.get_color(), label=scheme)
+    times = [time for places in schemes.values() for _, time in places]
+    axes.set(xlabel=RESOURCES[resource], yscale="log" if max(times) > 10 * min(times) else "linear")
+    axes.yaxis.set_major_formatter("{x:,g}")
+    axes.margins(x=0.2, y=0.1)
+    axes.grid(alpha=0.3)
