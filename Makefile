@@ -19,7 +19,7 @@ MISSING = $(strip \
 	$(call unless,command -v riscv64-unknown-elf-gcc,gcc-riscv64-unknown-elf) \
 	$(call unless,g++ -E -include zlib.h -xc /dev/null,zlib1g-dev))
 
-.PHONY: help setup demo test test-long bench bitstream load lint lock openssl system-packages
+.PHONY: help setup demo test test-long test-fpga bench bitstream load lint lock openssl system-packages
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -42,8 +42,11 @@ $(OPENSSL):
 test: setup ## Run the tests, on both profiles (ARGS= goes to pytest)
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
-test-long: setup ## Run the exhaustive tests, the soak and the slow builds: hours of CPU
-	$(BIN)/pytest -n auto --dist worksteal -m slow $(ARGS)
+test-long: setup ## Run the exhaustive tests, the soak and the other builds: an hour of CPU
+	$(BIN)/pytest -n auto --dist worksteal -m 'slow and not fpga' $(ARGS)
+
+test-fpga: setup ## Simulate the synthesized netlists, and route for an ECP5: half an hour of CPU
+	$(BIN)/pytest -n auto -m fpga $(ARGS)
 
 bench: setup ## Time every operation (PROFILE=, SCHEMES=, TARGET=, ARGS=)
 	@$(BIN)/pqcore bench --target '$(TARGET)' $(BUILD_OPTIONS) \

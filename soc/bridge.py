@@ -1,5 +1,6 @@
 """The one place where Amaranth meets LiteX."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,12 @@ from pqcore.wishbone import Wishbone
 
 
 def to_verilog(component: wiring.Component, name: str) -> str:
-    """Keeps the hierarchy and signal names, but no source paths, which differ between machines."""
-    return verilog.convert(component, name=name, emit_src=False, strip_internal_attrs=True)
+    """Keeps the hierarchy and signal names, but no source paths, which differ between machines.
+
+    Nor does it list enumerations' members, or one build's additions would disturb every layout.
+    """
+    text = verilog.convert(component, name=name, emit_src=False, strip_internal_attrs=True)
+    return re.sub(r"^ *\(\* enum_\w+ = .*\n", "", text, flags=re.MULTILINE)
 
 
 class AmaranthInstance(LiteXModule):

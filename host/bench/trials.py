@@ -159,14 +159,16 @@ def _round_trip_verify(device: Device, scheme: str) -> Trial:
     )
 
 
-_BY_ROUND_TRIP = {
+Trials = dict[str, Callable[[Device, str], Trial]]
+
+_BY_ROUND_TRIP: Trials = {
     "keygen": _round_trip_keygen,
     "encaps": _round_trip_encaps,
     "decaps": _round_trip_decaps,
 }
 
 # By flow, in the order of the rows in peers.py.
-TRIALS: dict[str, dict[str, Callable[[Device, str], Trial]]] = {
+TRIALS: dict[str, Trials] = {
     "kem": {"keygen": _kem_keygen, "encaps": _encaps, "decaps": _decaps},
     "dsa": {"keygen": _dsa_keygen, "sign": _sign, "verify": _verify},
     **dict.fromkeys(("saber", "frodo", "newhope"), _BY_ROUND_TRIP),

@@ -72,7 +72,7 @@ def read_sweep(path: Path) -> Sweep:
             raise InvalidInput(f"it has {count:,} points, and the limit is {MOST_POINTS:,}")
         if "plot" in top:
             _known("operation", top["plot"], OPERATIONS)
-        points = []
+        points: list[Point | Refusal] = []
         for number, grid in enumerate(grids, start=1):
             with blaming(f"grid {number}"):
                 points += _points(grid)

@@ -68,7 +68,7 @@ class FoldedKeccakCore(KeccakCore):
                 free, last = ~self.o.valid | self.o.ready, lane == last_lane(function)
                 with m.If(free):
                     m.d.sync += [self.o.valid.eq(1), lane.eq(Mux(last, 0, lane + 1))]
-                    m.d.sync += self.o.payload.eq(select_lane(m, lane, state[:MAX_RATE]))
+                    m.d.sync += self.o.payload.eq(select_lane(m, lane, [*state[:MAX_RATE]]))
                 go("PASS", free & last)
         with m.If(self.close):
             m.d.sync += [register.eq(0) for register in (passes, part, lane, self.o.valid)]

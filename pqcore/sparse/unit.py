@@ -147,7 +147,8 @@ class SparseUnit(wiring.Component):
             splitter.take.payload.eq(8 * CANDIDATE_BYTES),
         ]
 
-        field, candidate = splitter.fields[0], Signal(layout)
+        field = splitter.fields[0]
+        candidate: Any = Signal(layout)
         m.d.sync += [
             candidate.position.eq(Cat(field[8:16], field[:8]) & mask),
             candidate.negative.eq(field[16]),

@@ -1,6 +1,7 @@
 """Random legal commands, crowded into a few slots and bytes so that they collide."""
 
 from pqcore.commands import COMMAND, DEFINITIONS, Distribution, Kind, Op, encode
+from pqcore.samplers.distributions import RULES
 
 SLOTS = 12
 FIRST_BYTE, BYTES = 10240, 6144  # past any request that the tests send
@@ -17,7 +18,7 @@ def random_command(rng, config):
         ring = KEM
     elif "rounding" in definition.fields or op is Op.UNPACK_HIGH:
         ring = DSA
-    distribution = rng.choice(list(Distribution))
+    distribution = rng.choice(list(RULES))
     challenge = op is Op.SAMPLE and distribution is Distribution.CHALLENGE
     address, source = rng.sample([0, BYTES // 2], 2)  # a COPY must not overlap itself
     values = {

@@ -9,6 +9,7 @@ from pqcore.soc.profiles import Build
 
 
 @pytest.mark.slow
+@pytest.mark.fpga
 def test_the_soc_routes_on_an_ecp5_and_meets_its_clock(tmp_path):
     build = Build("compact", ("ml-kem",))
     report = build_bitstream(build, tmp_path, print)

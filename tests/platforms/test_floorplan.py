@@ -1,13 +1,13 @@
 import json
 from types import SimpleNamespace
 
-from pqcore.platforms.floorplan import Column, lay_out
+from pqcore.platforms.floorplan import Column, Region, lay_out, spacers
 from pqcore.platforms.netlist import Netlist
 
 
-def netlist_of(connections):
+def netlist_of(connections, kind="DSP48E1"):
     cells = {
-        name: {"type": "DSP48E1", "connections": pins, "port_directions": {}}
+        name: {"type": kind, "connections": pins, "port_directions": {}}
         | {"parameters": {}, "attributes": {}}
         for name, pins in connections.items()
     }
@@ -36,3 +36,10 @@ def test_cells_fill_a_column_in_order_and_a_cascade_shares_a_tile():
         "unit.a3": None,  # no room
         "other": None,
     }
+
+
+def test_spacers_thin_out_only_their_region():
+    names = [f"{unit}.bit{i}" for i in range(8) for unit in ("dense", "other")]
+    netlist = netlist_of({name: {"Q": [2]} for name in names}, "FDRE")
+    found = spacers([Region("dense", (0, 0, 9, 9), 0.25), Region("other", (0, 0, 9, 9))], netlist)
+    assert [cell.name for cell in found] == ["dense.bit3 spacer", "dense.bit7 spacer"]

@@ -20,6 +20,7 @@ TIMEOUT_SECONDS = 3600
 
 
 @pytest.mark.slow
+@pytest.mark.fpga
 @pytest.mark.parametrize("profile", PROFILES)
 def test_the_netlist_boots_and_gives_known_answers(profile: str, tmp_path: Path):
     """The device answers only once its self-test has passed a known answer of each operation."""

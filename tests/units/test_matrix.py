@@ -7,6 +7,7 @@ from lwe_models import expand_rows
 
 from pqcore.commands import Op, Origin, encode
 from pqcore.config import EngineConfig
+from pqcore.experiments import Experiment
 from pqcore.matrix import MatrixUnit
 from pqcore.rings import FRODO_RING
 
@@ -14,13 +15,14 @@ SEED = 100
 COLUMNS = 40  # so that M ends within its second slot
 
 
-def make_bench(lanes, word_lanes=4):
+def make_bench(lanes, word_lanes=4, experiment=None):
     config = EngineConfig(
         rings=(FRODO_RING,),
         butterflies=4 * word_lanes,
         matrix_lanes=lanes,
         matrix_columns=48,
         trivium=True,
+        experiment=experiment,
     )
     return Bench(MatrixUnit(config), config)
 
@@ -69,6 +71,19 @@ def test_moves_and_products(lanes, word_lanes):
     assert holds(bench, 10, x @ m.T)
     assert holds(bench, 12, a @ m.T)
     assert holds(bench, 14, (w.T @ a).T)
+
+
+@pytest.mark.parametrize("lanes", [2, 32])
+def test_two_small_products_in_one_multiplier(lanes):
+    experiment = Experiment(n=1, m=8, k=COLUMNS, q=65536, noise=15, packed=1)
+    bench, random = make_bench(lanes, experiment=experiment), np.random.default_rng(lanes)
+    small = random.choice([-15, -15, -1, 0, 1, 7, 15, 15], size=(8, COLUMNS))
+    x = random.choice([0, 1, 0x7FFF, 0x8000, 0xFFFF, 0x1234], size=(3, COLUMNS))
+    put(bench, 0, small % 65536)
+    put(bench, 2, x)
+    product = encode(Op.MATRIX_DOT, dst=10, a=2, rows=3, columns=COLUMNS, origin=Origin.SLOTS)
+    bench.run([*moves(Op.MATRIX_LOAD, 0, transposed=0), product])
+    assert holds(bench, 10, x @ small.T)
 
 
 def test_a_wipe_in_mid_product_leaves_nothing():

@@ -75,7 +75,7 @@ def test_pieces_continue_at_every_offset():
 @pytest.mark.parametrize("lanes", [2, 4, 8])
 def test_every_distribution(lanes):
     script = Script(lanes)
-    for index, distribution in enumerate(Distribution):
+    for index, distribution in enumerate(STANDARD):
         sample_as_standard(script, distribution, index, nonce=0x1234 + index)
     script.check()
 
@@ -83,7 +83,7 @@ def test_every_distribution(lanes):
 @pytest.mark.parametrize("ring", [KEM_RING, DSA_RING])
 def test_one_ring(ring):
     script = Script(4, rings=(ring,))
-    for distribution in list(Distribution)[:3] if ring is KEM_RING else list(Distribution)[3:]:
+    for distribution in list(STANDARD)[:3] if ring is KEM_RING else list(STANDARD)[3:]:
         sample_as_standard(script, distribution)
     script.check()
 
@@ -105,7 +105,7 @@ def test_output_beyond_the_expected_blocks(lanes):
             script.absorb(SHAKE256, 1, 500)
             script.squeeze(SHAKE256, 20)
     assert len(script.slots) >= 3
-    for distribution in Distribution:  # SHA3-512's blocks are short
+    for distribution in STANDARD:  # SHA3-512's blocks are short
         script.sample(distribution, Function.SHA3_512, nonce=64)
     script.check()
 
@@ -136,7 +136,7 @@ def test_random_commands(lanes, stall):
             case 2 | 3:
                 script.squeeze(function, length)
             case 4:
-                distribution = rng.choice(list(Distribution))
+                distribution = rng.choice(list(STANDARD))
                 has_tau = distribution == Distribution.CHALLENGE
                 script.sample(
                     distribution,

@@ -1,0 +1,126 @@
+"""`pqcore explore`, from a sweep file to its results."""
+
+import csv
+import json
+import random
+from concurrent.futures import ThreadPoolExecutor
+from xml.etree import ElementTree
+
+import pytest
+from distributed import LocalCluster
+from lwe_models import trivium
+from typer.testing import CliRunner
+
+from pqcore.host import Device, InvalidInput
+from pqcore.host.cli import app
+from pqcore.host.explore import model, points, running
+from pqcore.host.explore.results import pareto_front, rows_of, write_results
+from pqcore.host.explore.sweep import read_sweep
+from pqcore.host.link import Link
+from pqcore.host.transport import SimulatorTransport
+from pqcore.sim.image import build_image
+from pqcore.sim.simulator import Simulator
+
+SMALL = 'scheme = "MLWE-512"\ngenerator = "hybrid"\nprofile = "compact"'
+
+
+def sweep_file(tmp_path, *grids, top='measure = "cycles"\nsamples = 1'):
+    path = tmp_path / "sweep.toml"
+    path.write_text(top + "".join(f"\n[[grid]]\n{grid}" for grid in grids))
+    return path
+
+
+def explore(path, *options):
+    result = CliRunner().invoke(app, ["explore", str(path), f"--folder={path.parent}", *options])
+    return result, json.loads((path.parent / "results.json").read_text())["points"]
+
+
+def test_a_failed_point_is_recorded_and_the_rest_go_on(tmp_path):
+    grids = ('scheme = "MLWE-512"\nq = 7683', SMALL, 'scheme = "ML-KEM-512"\nprofile = "=1+1"')
+    result, (refused, measured, _) = explore(sweep_file(tmp_path, *grids), "--jobs=1")
+    assert result.exit_code == 1 and "1 measured, 2 failed" in result.stdout
+    assert "needs a prime" in refused["error"]
+    cycles = measured["cycles"]
+    assert 0 < cycles["decrypt"] < cycles["encrypt"] < cycles["encaps"] < cycles["decaps"]
+    rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
+    assert (float(rows[1]["encrypt"]), rows[2]["profile"]) == (cycles["encrypt"], "'=1+1")
+
+
+def test_a_local_cluster_gives_a_point_too(tmp_path):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+        result, (row,) = explore(
+            sweep_file(tmp_path, SMALL), "--scheduler", cluster.scheduler_address
+        )
+    assert result.exit_code == 0 and len(row["cycles"]) == 5
+
+
+def test_a_wrong_result_fails_the_point(tmp_path, monkeypatch):
+    monkeypatch.setattr(model.Model, "rejection", lambda *_: bytes(32))
+    (point,) = read_sweep(sweep_file(tmp_path, SMALL)).points
+    assert points.measure(point, tmp_path) == {"error": "rejection gave a wrong result"}
+
+
+def test_device_kem_cannot_reach_an_experiment(tmp_path):
+    (point,) = read_sweep(sweep_file(tmp_path, SMALL)).points
+    with Device(Link(SimulatorTransport(Simulator(build_image(point.build))))) as device:
+        assert device.info.schemes == ()
+        with pytest.raises(InvalidInput, match="it has none"):
+            device.kem("LWE-CCA")
+
+
+def test_a_second_run_measures_only_what_is_missing(tmp_path, monkeypatch):
+    sweep, asked = read_sweep(sweep_file(tmp_path, SMALL + "\nk = [2, 3, 4]")), []
+
+    def measure(point, folder):
+        asked.append(point.build.experiment.k)
+        return {"error": "once"} if asked == [2] else {"cycles": {"keygen": len(asked)}}
+
+    monkeypatch.setattr(running, "measure", measure)
+    with ThreadPoolExecutor(1) as pool:
+        first, second = (dict(running.run(sweep, tmp_path, pool)) for _ in range(2))
+    assert asked == [2, 3, 4, 2]
+    assert second == first | {0: {"cycles": {"keygen": 4}}}
+
+
+def test_the_plot_names_its_points_and_keeps_a_title_as_text(tmp_path):
+    title = r"<b> & $\frac$"
+    sweep = read_sweep(sweep_file(tmp_path, SMALL + "\nk = [2, 3]", top=f"title = '{title}'"))
+    results = {i: {"cycles": {"encrypt": 900 - i}, "lut": 100 + i, "dsp": 4} for i in range(2)}
+    write_results(sweep, rows_of(sweep, results), tmp_path)
+    assert {title, "k=2", "k=3", "LUTs"} <= set(
+        ElementTree.parse(tmp_path / "pareto.svg").getroot().itertext()
+    )
+
+
+def test_the_front_holds_exactly_the_unbeaten_points():
+    rng = random.Random(0)
+    for _ in range(50):
+        found = {(rng.randrange(6), rng.randrange(6)) for _ in range(8)}
+        beaten = {p for p in found for q in found if p != q and q[0] <= p[0] and q[1] <= p[1]}
+        assert pareto_front(found) == sorted(found - beaten)
+
+
+def test_the_model_s_trivium_is_the_one_that_the_vectors_check(rng):
+    seed = rng.randbytes(20)
+    assert model.trivium(seed, 37) == trivium(seed[:10], seed[10:], 37)
+
+
+def generic(n, m, k, q, noise):
+    return f'scheme = "generic"\nn = {n}\nm = {m}\nk = {k}\nq = {q}\nlambda = {noise}\n'
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "grid",
+    [
+        'scheme = "MLWE-768-3329"\nrejection_steps = 0',
+        'scheme = "LWE-976"\npacked = true',
+        'scheme = "LWE-1344"\ngenerator = "hybrid"',
+        generic(512, 2, 2, 1073479681, 15) + "rejection_steps = 4",
+        generic(1, 8, 8, 256, 1) + 'generator = "trivium"\nmatrix_lanes = 4\nkeccak_fold = 4',
+    ],
+)
+def test_other_parameters_match_the_model(tmp_path, grid):
+    (point,) = read_sweep(sweep_file(tmp_path, f'profile = "compact"\n{grid}')).points
+    assert points.measure(point, tmp_path).keys() == {"cycles"}
