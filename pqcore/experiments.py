@@ -14,6 +14,7 @@ GENERATORS = ("shake", "hybrid", "trivium")  # hybrid: Trivium for A, and SHAKE 
 LENGTHS = (1, 256, 512, 1024, 2048)
 MOST_NOISE = 15
 MOST_STEPS = 4
+PAIRED_BITS = 12  # the most for which the multipliers take an NTT that leaves pairs
 SEED_BYTES = 32
 # How many deviations of the noise fit within a decoding's margin.
 LEAST_MARGIN = 7  # or a set is refused: a coefficient fails less often than once in 10^11
@@ -43,7 +44,7 @@ class Experiment:
             "noise": range(1, MOST_NOISE + 1),
             "steps": range(MOST_STEPS + 1),
             "packed": range(2),
-            "q": range(2, 1 << 31),
+            "q": range(2, 1 << 23),  # so that decoding's product fits a DSP block's 48 bits
             "m": range(8, 9) if n == 1 else range(1, 9),
             "k": range(8, 1345) if n == 1 else range(1, 16),
         }
@@ -58,8 +59,10 @@ class Experiment:
             return "the matrix unit needs k a multiple of 8, and q a power of two up to 65536"
         if n > 1 and (q % n != 1 or any(q % d == 0 for d in range(2, isqrt(q) + 1))):
             return f"an NTT of length {n} needs a prime q that is 1 mod {n}, and {q} is not"
-        if n > 256 and q % (2 * n) != 1:
-            return f"with n above 256, q must be 1 mod {2 * n}"
+        if (n > 256 or n > 1 and q >> PAIRED_BITS) and q % (2 * n) != 1:
+            return f"q must be 1 mod {2 * n}, unless n is 256 and q has {PAIRED_BITS} bits or fewer"
+        if n == 1 and self.steps != Experiment.steps:
+            return "a power of two needs no rejection, so its steps cannot be set"
         if n > 1 and self.packed:
             return "only the matrix unit packs products, so `packed` needs n = 1"
         if (margin := self._margin(1)) < LEAST_MARGIN:

@@ -23,6 +23,7 @@ class Profile:
     matrix_lanes: int
     slots: int
     memory_bytes: int
+    transforms: int = EngineConfig.transforms
     sparse_lanes: int = EngineConfig.sparse_lanes
     keccak_fold: int = EngineConfig.keccak_fold
     masking: int = 1  # whether FrodoKEM's decapsulation masks S
@@ -119,6 +120,8 @@ class Build:
         families = tuple(family for family in FAMILY_FLOWS if family in self.schemes)
         experimental = (ExperimentalSet.family,)
         object.__setattr__(self, "schemes", experimental if self.experiment else families)
+        if self._chosen.masking not in (0, 1):
+            raise ValueError(f"masking must be 0 or 1, not {self._chosen.masking}")
         _ = self.config  # refuses settings that cannot be built
 
     def __str__(self) -> str:

@@ -17,6 +17,9 @@ typedef uint32_t pq_slot;    /* in polynomial memory */
 /* Bytes in a polynomial packed at `width` bits a coefficient. */
 #define PACKED_BYTES(width) (PQ_N / 8 * (width))
 
+/* An address or a size, rounded up so that what follows shares no granule with it. */
+#define GRANULES(bytes) (((bytes) + PQ_GRANULE_BYTES - 1) / PQ_GRANULE_BYTES * PQ_GRANULE_BYTES)
+
 /* The library's part of byte memory. Values that commands write at different times lie in
  * different granules, so that the scoreboard does not order them. */
 #define PREPARED_RECORD_BYTES 128

@@ -12,8 +12,7 @@ enum {
     AT_MESSAGE = AT_PAST_STAGE,
     AT_KEY_HASH = AT_MESSAGE + 128, /* Decode writes a whole slot's worth, at up to four bits */
     AT_SECRETS = AT_KEY_HASH + 64,  /* seed_SE, then k */
-    /* Aligned, or each slot's worth would share a granule with the next, and hold it up. */
-    AT_BULK = (AT_SECRETS + 128 + PQ_GRANULE_BYTES - 1) / PQ_GRANULE_BYTES * PQ_GRANULE_BYTES,
+    AT_BULK = GRANULES(AT_SECRETS + 128),
 };
 _Static_assert(AT_BULK + 2 * NBAR * (1344 + NBAR) <= AT_PIECE, "the largest matrix fits");
 

@@ -9,7 +9,6 @@ enum { NONCES = 256 }; /* for each matrix of noise */
 
 #define PUBLIC ((format){LWE_Q_BITS, false})
 #define WHOLE ((format){PQ_COEFFICIENT_BITS, false})
-#define GRANULES(bytes) (((bytes) + PQ_GRANULE_BYTES - 1) / PQ_GRANULE_BYTES * PQ_GRANULE_BYTES)
 
 enum {
     AT_SEEDS = GRANULES(AT_PAST_STAGE), /* those of A and the noise; or the noise's and the key's */

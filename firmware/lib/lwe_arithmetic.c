@@ -112,6 +112,8 @@ void pq_lwe_multiply_a(pq_address seed, bool transposed)
 {
     for (unsigned line = 0; line < K; line++) {
         const pq_slot a = LWE_A_SLOT + line % LWE_ROWS_OF_A * ROW;
+        if (PARTS > 1 && K > 1) /* so many commands could outlast the bus's patience */
+            pq_wait();
         if (transposed)
             for (unsigned j = 0; j < K; j++)
                 pq_lwe_sample(a + j * PARTS, N, PQ_EXPERIMENTAL_UNIFORM, seed,

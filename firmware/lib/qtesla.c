@@ -1,7 +1,8 @@
 /* qTESLA's key generation, signing and verification. */
 #include "qtesla.h"
 
-enum { GAUSSIAN_CHUNK = 512, MOST_ATTEMPTS = 1000 }; /* each passes one time in nine, or more */
+enum { GAUSSIAN_CHUNK = 512 };
+enum { MOST_ATTEMPTS = 256 }; /* then the masks repeat; all fail about once in 10^13 */
 
 #define ALL_SLOTS A(set->k)
 #define T_BYTES (SLOTS * PACKED_BYTES(set->q_bits))
@@ -14,7 +15,7 @@ static unsigned sample_secret(const parameters *set, pq_slot poly, pq_address se
     do {
         for (unsigned chunk = 0; chunk < set->n / GAUSSIAN_CHUNK; chunk++) {
             pq_qtesla_start(CSHAKE, (nonce << 8) + chunk, seed);
-            pq_qtesla_sieve(set, poly, PQ_RULE_GAUSSIAN, chunk_bytes, chunk == 0);
+            pq_qtesla_sieve(set, poly, SLOTS, PQ_RULE_GAUSSIAN, chunk_bytes, chunk == 0);
         }
         nonce++;
     } while ((take_flags() & (STATUS(REJECTED) | STATUS(ERROR))) == STATUS(REJECTED));
@@ -73,7 +74,7 @@ static void sample_mask(const parameters *set, unsigned nonce)
     unsigned domain = nonce << 8, size = 3 * set->n;
     do {
         pq_qtesla_start(CSHAKE, domain, AT_SEEDS);
-        pq_qtesla_sieve(set, Y, PQ_RULE_CENTRED, size, domain++ == nonce << 8);
+        pq_qtesla_sieve(set, Y, SLOTS, PQ_RULE_CENTRED, size, domain++ == nonce << 8);
         size = set->n == 1024 ? 168 : 135;
     } while (!(take_flags() & (STATUS(MARKED) | STATUS(ERROR))));
 }

@@ -22,7 +22,7 @@ enum {
     AT_COMMITMENT_HASH = AT_KEY_HASH + 64,
     AT_SEEDS = AT_COMMITMENT_HASH + 64,
     AT_CHOICE = AT_SEEDS + (MOST_K + 3) * SEED_BYTES,
-    AT_BULK = (AT_CHOICE + 336 + PQ_GRANULE_BYTES - 1) / PQ_GRANULE_BYTES * PQ_GRANULE_BYTES,
+    AT_BULK = GRANULES(AT_CHOICE + 336),
 };
 _Static_assert(AT_BULK + MOST_K * 2048 <= PQ_WORKSPACE_BYTES, "the rounded v fits");
 
@@ -49,8 +49,9 @@ static inline uint32_t take_flags(void)
 /* Opens cSHAKE of a seed, with `domain` as its two-byte customization string. */
 void pq_qtesla_start(pq_function function, unsigned domain, pq_address seed);
 
-/* Squeezes `size` bytes through AT_BULK into a new or continued run of one polynomial. */
-void pq_qtesla_sieve(const parameters *set, pq_slot poly, pq_rule rule, unsigned size, bool anew);
+/* Squeezes `size` bytes through AT_BULK into a new or continued run of `slots`. */
+void pq_qtesla_sieve(const parameters *set, pq_slot first, unsigned slots, pq_rule rule,
+                     unsigned size, bool anew);
 
 /* GenA. It waits, and returns the flags that it found. */
 uint32_t pq_qtesla_expand(const parameters *set, pq_address seed);

@@ -17,8 +17,8 @@ void pq_qtesla_start(pq_function function, unsigned domain, pq_address seed)
 }
 
 /* Two buffers take turns, so that the sponge fills one while the sieve empties the other. */
-static void sieve(const parameters *set, pq_slot first, unsigned slots, pq_rule rule, unsigned size,
-                  bool anew)
+void pq_qtesla_sieve(const parameters *set, pq_slot first, unsigned slots, pq_rule rule,
+                     unsigned size, bool anew)
 {
     for (unsigned done = 0; done < size; done += PIECE, anew = false) {
         const pq_address bytes = AT_BULK + done % (2 * PIECE);
@@ -28,18 +28,13 @@ static void sieve(const parameters *set, pq_slot first, unsigned slots, pq_rule 
     }
 }
 
-void pq_qtesla_sieve(const parameters *set, pq_slot poly, pq_rule rule, unsigned size, bool anew)
-{
-    sieve(set, poly, SLOTS, rule, size, anew);
-}
-
 uint32_t pq_qtesla_expand(const parameters *set, pq_address seed)
 {
     enum { USED = 160, BATCH = 8 }; /* each later call gives one block, of which this much counts */
     const unsigned slots = set->k * SLOTS;
     uint32_t flags = take_flags() & ~STATUS(MARKED);
     pq_qtesla_start(PQ_CSHAKE128, 0, seed);
-    sieve(set, A(0), slots, PQ_RULE_UNIFORM, set->first_blocks * BLOCK_BYTES, true);
+    pq_qtesla_sieve(set, A(0), slots, PQ_RULE_UNIFORM, set->first_blocks * BLOCK_BYTES, true);
     for (unsigned domain = 1, turn = 0; !(flags & (STATUS(MARKED) | STATUS(ERROR))); turn ^= 1) {
         const pq_address bytes = AT_BULK + turn * PIECE;
         for (unsigned i = 0; i < BATCH; i++) {

@@ -117,7 +117,7 @@ def generic(n, m, k, q, noise):
         'scheme = "MLWE-768-3329"\nrejection_steps = 0',
         'scheme = "LWE-976"\npacked = true',
         'scheme = "LWE-1344"\ngenerator = "hybrid"',
-        generic(512, 2, 2, 1073479681, 15) + "rejection_steps = 4",
+        generic(512, 2, 2, 8380417, 15) + "rejection_steps = 4",
         generic(1, 8, 8, 256, 1) + 'generator = "trivium"\nmatrix_lanes = 4\nkeccak_fold = 4',
     ],
 )

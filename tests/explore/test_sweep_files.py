@@ -29,12 +29,12 @@ def test_every_shipped_point_can_be_built(path):
 def test_a_stored_sweep_keeps_its_meaning():
     sweep = read_sweep(STORED)
     assert (sweep.title, sweep.plot) == ("Every key of format 1", "decrypt")
-    lwe = "lwe/n=1/m=8/k=64/q=4096/noise=2/generator=hybrid/steps=0/packed=1"
+    lwe = "lwe/n=1/m=8/k=64/q=4096/noise=2/generator=hybrid/steps=1/packed=1"
     assert [(str(p.build), p.measure, p.samples) for p in sweep.points] == [
         (f"compact,keccak_fold=2,matrix_lanes=4,sponges=1 {lwe}", "cycles", 3),
         (f"compact,keccak_fold=2,matrix_lanes=8,sponges=1 {lwe}", "cycles", 3),
         ("fast,masking=0,schoolbook_lanes=64,sparse_lanes=4 saber", "clock", 1),
-        ("fast,butterflies=8,multipliers=1,task=sign ml-dsa", "cycles", 3),
+        ("fast,butterflies=8,multipliers=1,task=sign,transforms=1 ml-dsa", "cycles", 3),
     ]
     assert all(Build.parse(str(point.build)) == point.build for point in sweep.points)
 
@@ -79,6 +79,9 @@ def test_a_fault_in_the_file_is_named(tmp_path, text, cause):
         ("MLWE-512", "q = 7683", "needs a prime q that is 1 mod 256"),
         ("MLWE-512", "q = 8193", "needs a prime q"),
         ("RLWE-1024", "q = 13313", "must be 1 mod 2048"),
+        ("MLWE-512", "q = 7937", "must be 1 mod 512, unless"),
+        ("MLWE-512", "q = 16760833", "q must be 2 to 8388607"),
+        ("LWE-640", "rejection_steps = 2", "needs no rejection"),
         ("MLWE-512", "n = 128", "n must be one of"),
         ("MLWE-1024", "q = 769", "would fail too often"),
         ("MLWE-512", "packed = true", "needs n = 1"),
