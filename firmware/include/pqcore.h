@@ -1,4 +1,4 @@
-/* pqcore: ML-KEM (FIPS 203) and ML-DSA (FIPS 204) on the coprocessor, and Saber and FrodoKEM.
+/* pqcore: ML-KEM (FIPS 203) and ML-DSA (FIPS 204) on the coprocessor, and older schemes.
  *
  * Keys, ciphertexts and signatures use the standards' encodings. The PQ_<set>_..._BYTES constants
  * give the size of each output buffer; inputs carry their size, which every call checks.
@@ -49,8 +49,8 @@ void pq_release(uint8_t *buffer);
 
 /* Key encapsulation
  *
- * For Saber and FrodoKEM, `seed` and `coins` are the bytes that the reference code draws, in order.
- * Only ML-KEM has checks of its keys, and prepared keys. */
+ * For the older schemes, `seed` and `coins` are the bytes that the reference code draws, in order.
+ * Only ML-KEM and Kyber have checks of their keys, and prepared keys. */
 
 /* `seed` is d || z. */
 pq_status pq_kem_keygen(pq_scheme scheme, uint8_t *public_key, uint8_t *secret_key, pq_bytes seed);
@@ -68,7 +68,10 @@ pq_status pq_kem_decaps(pq_scheme scheme, uint8_t *shared_secret, pq_bytes secre
 pq_status pq_kem_check_public_key(pq_scheme scheme, pq_bytes public_key);
 pq_status pq_kem_check_secret_key(pq_scheme scheme, pq_bytes secret_key);
 
-/* Signatures */
+/* Signatures
+ *
+ * Only ML-DSA has a context or a pre-hash. Dilithium's `coins` are PQ_RANDOM or empty, and qTESLA has
+ * no prepared keys. A single-task build runs only the operation whose PQ_CAN_* is set. */
 
 typedef struct {
     pq_format format; /* what `data` is: PQ_FORMAT_PURE, _PREHASH, _INTERNAL or _MU */
