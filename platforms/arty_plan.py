@@ -66,6 +66,7 @@ _AROUND_A_WIDE_NTT = (
     Column("RAMB18E1", 128, _DOWNWARDS, [r"\.scoreboard\.", r"\.intake\.", _SCALERS]),
 )
 _CPU_BOX = (10, 53, 33, 156)
+_TIGHT_CPU_BOX = (10, 85, 33, 145)  # where the engine would draw it away from its caches
 _SPONGE_BOXES = ((51, 56, 84, 152), (10, 1, 69, 52), (10, 157, 69, 207))
 
 
@@ -83,7 +84,8 @@ def plan(build: Build) -> Plan:
         Region(rf"\.sponge{index}\.(core|gatherer)", box, thinning)
         for index, box in enumerate(_SPONGE_BOXES)
     )
-    return Plan(_CPU + _engine_columns(config), (Region("^VexRiscv", _CPU_BOX), *sponges))
+    cpu = Region("^VexRiscv", _CPU_BOX if config.sponges > 2 else _TIGHT_CPU_BOX)
+    return Plan(_CPU + _engine_columns(config), (cpu, *sponges))
 
 
 def _engine_columns(config: EngineConfig) -> tuple[Column, ...]:

@@ -1,9 +1,12 @@
+import ast
 import shutil
 import subprocess
 import sys
 import tomllib
 import zipfile
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[2]
 
@@ -29,3 +32,27 @@ def test_the_command_starts_without_the_slow_libraries():
     code = "import sys, pqcore.host.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"cryptography", "dilithium_py", "litex", "matplotlib"} & set(loaded)
+
+
+LAYERS = {  # the packages that each folder may import, beside the core
+    "pqcore": set(),
+    "soc": {"soc"},
+    "platforms": {"soc", "platforms"},
+    "sim": {"soc", "sim"},
+    "host": {"soc", "platforms", "sim", "host"},
+}
+
+
+@pytest.mark.parametrize("folder", LAYERS)
+def test_each_layer_imports_only_those_below_it(folder):
+    imported = set()
+    for path in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                imported |= {f"{node.module}.{alias.name}" for alias in node.names}
+    layers = {name.split(".")[1] for name in imported if name.startswith("pqcore.")}
+    assert layers & LAYERS.keys() <= LAYERS[folder]
+    if folder == "pqcore":
+        assert {name.split(".")[0] for name in imported} - sys.stdlib_module_names == {"amaranth"}
