@@ -8,6 +8,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 BUILD_OPTIONS := --profile '$(PROFILE)' --schemes '$(SCHEMES)'
+BENCH := build/bench-$(PROFILE)$(if $(filter file,$(origin SCHEMES)),,-$(SCHEMES))
 APT_GET := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 
 # $(call unless,COMMAND,PACKAGE) names the Debian package if the command fails.
@@ -36,6 +37,7 @@ export PQCORE_OPENSSL ?= $(wildcard $(OPENSSL))
 openssl: $(OPENSSL) ## Install OpenSSL 3.5+ into build/ for the tests (needs micromamba)
 
 $(OPENSSL):
+	@command -v micromamba >/dev/null || { echo 'Install micromamba: see mamba.readthedocs.io'; exit 1; }
 	micromamba create --yes --quiet --prefix '$(CURDIR)/build/openssl' \
 		--override-channels --channel conda-forge 'openssl>=3.5'
 
@@ -50,7 +52,7 @@ test-fpga: setup ## Simulate the synthesized netlists, and route for an ECP5: ha
 
 bench: setup ## Time every operation (PROFILE=, SCHEMES=, TARGET=, ARGS=)
 	@$(BIN)/pqcore bench --target '$(TARGET)' $(BUILD_OPTIONS) \
-		--json build/bench-$(PROFILE).json --chart build/bench-$(PROFILE).svg $(ARGS)
+		--json '$(BENCH).json' --chart '$(BENCH).svg' $(ARGS)
 
 bitstream: setup ## Build build/arty-PROFILE/pqcore.bit (PROFILE=, SCHEMES=, ARGS=)
 	@$(BIN)/pqcore bitstream $(BUILD_OPTIONS) $(ARGS)

@@ -76,10 +76,12 @@ class EngineConfig:
         for name, choices in (
             ("matrix_lanes", MATRIX_LANES),
             ("keccak_fold", KECCAK_FOLDS),
-            ("sparse_lanes", tuple(lanes for lanes in (2, 4, 8, 16) if lanes >= self.lanes)),
+            ("sparse_lanes", (2, 4, 8, 16)),
         ):
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} must be one of {choices}, not {getattr(self, name)}")
+        if self.count(Kind.SPARSE) and self.sparse_lanes < self.lanes:
+            raise ValueError(f"{self.butterflies} butterflies need {self.lanes} sparse lanes")
         if self.experiment and self.experiment.packed and self.matrix_lanes < 2:
             raise ValueError("packing two products needs two matrix lanes or more")
         if self.feeds and self.matrix_lanes > FEED_LANES * self.sponges and not self.trivium:

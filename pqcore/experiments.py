@@ -54,6 +54,7 @@ class Experiment:
             return f"the generator must be one of {GENERATORS}, not {self.generator!r}"
         for name, allowed in limits.items():
             if (value := getattr(self, name)) not in allowed:
+                name = {"noise": "lambda", "steps": "the rejection steps"}.get(name, name)
                 return f"with n = {n}, {name} must be {allowed[0]} to {allowed[-1]}, not {value}"
         if n == 1 and (self.k % 8 or q.bit_count() != 1 or q > FRODO_RING.q):
             return "the matrix unit needs k a multiple of 8, and q a power of two up to 65536"

@@ -35,7 +35,7 @@ def bench(
     ] = None,
 ) -> None:
     """Time every operation on fresh inputs, check each result, and compare with other designs."""
-    from ..bench.long_messages import sign_long_messages
+    from ..bench.long_messages import SCHEME, sign_long_messages
     from ..bench.measure import measure, plan
     from ..bench.tables import message_table, tables
 
@@ -48,6 +48,8 @@ def bench(
     rows = []
     with connect(target, profile, schemes) as device, progress_bar() as progress:
         info, jobs = device.info, list(plan(device, samples, sign_samples))
+        if long_messages and (SCHEME not in info.schemes or device.debug.build.config.task):
+            raise typer.BadParameter(f"it needs all of {SCHEME}", param_hint="--long-messages")
         task = progress.add_task("", total=sum(job.samples for job in jobs))
         for job in jobs:
             progress.update(task, description=f"{job.scheme} {job.operation}")

@@ -27,10 +27,11 @@ def demo(
     with connect(target, profile, schemes) as device:
         info = device.info
         output.print(f"pqcore on {target}: {info.profile} profile, {info.clock_hz / 1e6:g} MHz")
+        task = device.debug.build.config.task
         for scheme, steps in _SHOWN.items():
             if scheme in info.schemes:
                 output.print(f"\n{scheme}", style="bold")
-                for step in steps(device, scheme):
+                for step in _one_task(device, scheme, task) if task else steps(device, scheme):
                     _report(device, *step)
 
 
@@ -78,6 +79,13 @@ def _sign_message(device: Device, scheme: str) -> Iterator[Step]:
     signature = signer.sign(secret_key, MESSAGE)
     yield "sign", "valid for dilithium-py", is_valid(scheme, public_key, MESSAGE, signature)
     yield from _verify(signer, public_key, signature)
+
+
+def _one_task(device: Device, scheme: str, task: str) -> Iterator[Step]:
+    from ..bench.trials import TRIALS
+
+    trial = TRIALS["dsa"][task](device, scheme)
+    yield task, "as dilithium-py has it", trial.is_right(trial.call(trial.key))
 
 
 def _sign_and_verify(device: Device, scheme: str) -> Iterator[Step]:

@@ -27,7 +27,7 @@ def explore(
     ] = None,
 ) -> None:
     """Measure a grid of schemes and hardware; run it again to resume. Exits 1 if any fails."""
-    from ..explore.results import rows_of, write_results
+    from ..explore.results import plotted, rows_of, write_results
     from ..explore.running import run, workers
     from ..explore.sweep import read_sweep
 
@@ -44,7 +44,10 @@ def explore(
     except KeyboardInterrupt:
         errors.print(f"Interrupted after {len(results)} points. The same command resumes.")
         raise typer.Exit(EXIT_INTERRUPTED) from None
-    written = write_results(sweep, rows_of(sweep, results), folder)
+    rows = rows_of(sweep, results)
+    written, (operation, shown) = write_results(sweep, rows, folder), plotted(sweep, rows)
+    if left_out := sum("lut" in row for row in rows) - len(shown):
+        output.print(f"The plot leaves out {left_out} that failed or have no {operation}.")
     failed = sum("error" in result for result in results.values())
     output.print(
         f"{total - failed} measured, {failed} failed. Wrote {', '.join(map(str, written))}"

@@ -44,7 +44,7 @@ def kat(
     counts: Counter[Verdict] = Counter()
     builds = defaultdict(list)
     for case in cases:
-        builds[schemes or (_family_of(case) if target == "sim" else "")].append(case)
+        builds[schemes or (_family_of(case, profile) if target == "sim" else "")].append(case)
     others = builds.pop("", [])  # any build can run or refuse these
     builds[next(iter(builds), DEFAULT_SCHEMES)] += others
     for families, group in builds.items():
@@ -66,12 +66,13 @@ def kat(
         raise typer.Exit(1)
 
 
-def _family_of(case: "Case") -> str:
+def _family_of(case: "Case", profile: str) -> str:
     """The schemes to build for a case, or "" if it names none."""
     found = PARAMETER_SETS.get(str(case.record.get("parameterSet")))
     if not found:
         return ""
-    return DEFAULT_SCHEMES if found.family in DEFAULT_FAMILIES else found.family
+    paired = found.family in DEFAULT_FAMILIES and "task=" not in profile
+    return DEFAULT_SCHEMES if paired else found.family
 
 
 def _ranges(numbers: list[int]) -> str:

@@ -16,19 +16,21 @@ from pqcore.platforms.area import RESOURCES
 from pqcore.platforms.boards import CLOCK_MHZ
 
 from ..saving import NewFile, saving
-from .points import Result
-from .sweep import Sweep
+from .points import Point, Result
+from .sweep import OPERATIONS, Sweep
 
 FORMAT = 1
 _MAIN_OPERATIONS = ("encrypt", "encaps", "sign", "verify", "keygen")
-_FIGURES = (*RESOURCES, "placed_lut", "fmax_mhz", "error")
+_FIGURES = ("samples", *RESOURCES, "placed_lut", "fmax_mhz", "error")
 
 Row = dict[str, Any]
 
 
 def rows_of(sweep: Sweep, results: Mapping[int, Result]) -> list[Row]:
     return [
-        {"scheme": point.scheme, "options": dict(point.options), **results[index]}
+        {"scheme": point.scheme, "options": dict(point.options)}
+        | ({"samples": point.samples} if isinstance(point, Point) else {})
+        | results[index]
         for index, point in enumerate(sweep.points)
         if index in results
     ]
@@ -45,7 +47,7 @@ def write_results(sweep: Sweep, rows: Sequence[Row], folder: Path) -> list[Path]
     document = {"format": FORMAT, "title": sweep.title, "clock_mhz": CLOCK_MHZ, "points": rows}
     contents = {"results.json": json.dumps(document, indent=2).encode() + b"\n"}
     contents["results.csv"] = _as_csv(rows).encode()
-    if picture := _plot(sweep, [row for row in rows if "lut" in row]):
+    if picture := _plot(sweep, *plotted(sweep, rows)):
         contents["pareto.svg"] = picture
     with saving(
         [NewFile(folder / name, data, False) for name, data in contents.items()], force=True
@@ -83,10 +85,15 @@ def pareto_front(points: Iterable[tuple[float, float]]) -> list[tuple[float, flo
     return front
 
 
-def _plot(sweep: Sweep, rows: Sequence[Row]) -> bytes | None:
-    present = (name for name in _MAIN_OPERATIONS if any(name in row["cycles"] for row in rows))
-    operation = sweep.plot or next(present, "")
-    rows = [row for row in rows if operation in row["cycles"]]
+def plotted(sweep: Sweep, rows: Sequence[Row]) -> tuple[str, list[Row]]:
+    """The operation to plot, and the points that have it, an area and no error."""
+    sound = [row for row in rows if "lut" in row and "error" not in row]
+    having = {name: [row for row in sound if name in row["cycles"]] for name in OPERATIONS}
+    operation = sweep.plot or max(_MAIN_OPERATIONS, key=lambda name: len(having[name]))
+    return operation, having[operation]
+
+
+def _plot(sweep: Sweep, operation: str, rows: Sequence[Row]) -> bytes | None:
     if not rows:
         return None
     picture = BytesIO()

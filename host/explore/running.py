@@ -2,56 +2,57 @@
 
 import hashlib
 import json
-import multiprocessing
-import signal
+import os
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from importlib import resources
 from pathlib import Path
 
 from ..errors import Error
 from ..saving import NewFile, saving
-from .points import Point, Result, measure
+from .points import Point, Result
 from .sweep import Refusal, Sweep
-
-_PACKAGES = ("pqcore", "pqcore.soc", "pqcore.firmware", "pqcore.platforms", "pqcore.sim")
+from .worker import measure_apart, sources_digest, stop_all
 
 
 @contextmanager
 def workers(jobs: int | None, scheduler: str | None) -> Iterator[Executor]:
-    """Local processes, or the Dask cluster with this scheduler."""
+    """This machine, or the Dask cluster with this scheduler."""
     if scheduler is None:
-        # Ctrl-C reaches the whole process group, and must end a worker with its tools.
-        stop = (signal.SIGINT, signal.SIG_DFL)
-        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), signal.signal, stop)
-        try:
-            yield pool
-        finally:
-            pool.shutdown(cancel_futures=True)
+        with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
+            try:
+                yield pool
+            finally:
+                pool.shutdown(wait=False, cancel_futures=True)
+                stop_all()
         return
     try:
         from distributed import Client
+
+        client = Client(scheduler)
     except ImportError:
         raise Error("a cluster needs Dask. Run: pip install 'pqcore[cluster]'") from None
-    with Client(scheduler) as client:
+    except ValueError as error:
+        raise Error(f"{scheduler!r} is not a scheduler's address: {error}") from None
+    with client:
         yield client.get_executor(pure=False)
 
 
 def run(sweep: Sweep, folder: Path, pool: Executor) -> Iterator[tuple[int, Result]]:
     """Each point's place in the sweep and its result, as they come. Failures are not kept."""
-    kept, sources, running = folder / "points", _sources_digest(), {}
+    kept, builds = folder / "points", (folder / "builds").resolve()
+    sources, running = sources_digest(), {}
     kept.mkdir(parents=True, exist_ok=True)
     for index, point in enumerate(sweep.points):
         if isinstance(point, Refusal):
             yield index, {"error": point.reason}
-        elif (path := kept / _file_name(point, sources)).exists():
-            yield index, json.loads(path.read_bytes())
+        elif result := _recall(path := kept / _file_name(point, sources)):
+            yield index, result
         else:
-            running[pool.submit(measure, point, (folder / "builds").resolve())] = index, path
+            running[pool.submit(measure_apart, point, builds, sources)] = index, path
     for future in as_completed(running):
         index, path = running[future]
-        lost = future.exception()  # the worker's own death
+        lost = future.exception()
         result = {"error": f"its worker was lost: {lost}"} if lost else future.result()
         files = [] if "error" in result else [NewFile(path, json.dumps(result).encode(), False)]
         with saving(files, force=True):
@@ -59,16 +60,13 @@ def run(sweep: Sweep, folder: Path, pool: Executor) -> Iterator[tuple[int, Resul
         yield index, result
 
 
+def _recall(path: Path) -> Result:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (FileNotFoundError, ValueError):  # a damaged one is measured again
+        return {}
+
+
 def _file_name(point: Point, sources: str) -> str:
     facts = (point.scheme, str(point.build), point.measure, point.samples, sources)
     return f"{hashlib.sha256(repr(facts).encode()).hexdigest()[:20]}.json"
-
-
-def _sources_digest() -> str:
-    """Of all that decides a figure, so that a changed design is measured again."""
-    digest = hashlib.sha256()
-    for package in _PACKAGES:
-        for path in sorted(Path(str(resources.files(package))).rglob("*")):
-            if path.is_file() and path.suffix != ".pyc":
-                digest.update(path.read_bytes())
-    return digest.hexdigest()

@@ -9,9 +9,10 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from pqcore.experiments import PRESETS, Experiment
+from pqcore.experiments import GENERATORS, PRESETS, Experiment
+from pqcore.repertoire import TASK_OPS
 from pqcore.schemes import PARAMETER_SETS
-from pqcore.soc.profiles import DEFAULT_PROFILE, SETTINGS, Build
+from pqcore.soc.profiles import DEFAULT_PROFILE, PROFILES, SETTINGS, Build
 
 from ..errors import InvalidInput
 from ..reading import as_text, blaming, read_limited
@@ -31,6 +32,14 @@ _SHARED = {"measure": str, "samples": int}  # at the top, or in a grid
 _TOP = {"format": int, "title": str, "plot": str, "grid": list} | _SHARED
 _GRID: dict[str, type] = {"scheme": str, "profile": str} | dict.fromkeys([*_FIELDS, *SETTINGS], int)
 _GRID |= _SHARED | {"generator": str, "task": str, "packed": bool, "masking": bool}
+_CHOICES: dict[str, Collection[str]] = {
+    "scheme": [*PRESETS, *PARAMETER_SETS, GENERIC],
+    "profile": PROFILES,
+    "generator": GENERATORS,
+    "task": TASK_OPS,
+    "measure": MEASURES,
+    "plot": OPERATIONS,
+}
 _KINDS = {int: "a whole number", str: "text", bool: "true or false", list: "a [[grid]] table"}
 
 
@@ -58,6 +67,7 @@ def read_sweep(path: Path) -> Sweep:
             top = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
             raise InvalidInput(f"it is not valid TOML: {error}") from None
+        _check({"format": [top.get("format", FORMAT)]}, _TOP)
         if top.get("format", FORMAT) != FORMAT:
             raise InvalidInput(f"it has format {top['format']}, and this pqcore reads {FORMAT}")
         _check({key: [value] for key, value in top.items()}, _TOP)
@@ -70,8 +80,6 @@ def read_sweep(path: Path) -> Sweep:
         ]
         if (count := sum(prod(map(len, grid.values())) for grid in grids)) > MOST_POINTS:
             raise InvalidInput(f"it has {count:,} points, and the limit is {MOST_POINTS:,}")
-        if "plot" in top:
-            _known("operation", top["plot"], OPERATIONS)
         points: list[Point | Refusal] = []
         for number, grid in enumerate(grids, start=1):
             with blaming(f"grid {number}"):
@@ -92,8 +100,14 @@ def _check(table: Mapping[str, list[Any]], kinds: Mapping[str, type]) -> None:
         if not values:
             raise InvalidInput(f"{key} has no values")
         for value in values:
-            if type(value) is not kinds[key]:
+            if isinstance(value, int) and abs(value) >> 63:  # TOML's own limit
+                raise InvalidInput(f"{key} is too large")
+            if type(value) is not kinds[key] and not (kinds[key] is bool and value in (0, 1)):
                 raise InvalidInput(f"{key} must be {_KINDS[kinds[key]]}, not {value!r}")
+            if isinstance(value, str) and not value.isprintable():
+                raise InvalidInput(f"{key} must be printable text on one line")
+            if key in _CHOICES:
+                _known(key, value, _CHOICES[key])
 
 
 def _points(grid: Mapping[str, list[Any]]) -> Iterator[Point | Refusal]:
@@ -104,8 +118,6 @@ def _points(grid: Mapping[str, list[Any]]) -> Iterator[Point | Refusal]:
         options = dict(zip(grid, values, strict=True))
         scheme = options.pop("scheme")
         measure, samples = options.pop("measure", "area"), options.pop("samples", 5)
-        _known("scheme", scheme, [*PRESETS, *PARAMETER_SETS, GENERIC])
-        _known("measure", measure, MEASURES)
         if not 1 <= samples <= MOST_SAMPLES:
             raise InvalidInput(f"samples must be 1 to {MOST_SAMPLES:,}, not {samples}")
         if scheme == GENERIC and (missing := [key for key in _SIZES if key not in options]):
@@ -118,7 +130,7 @@ def _points(grid: Mapping[str, list[Any]]) -> Iterator[Point | Refusal]:
 
 
 def _build(scheme: str, options: Mapping[str, Any]) -> Build:
-    options = {key: int(x) if isinstance(x, bool) else x for key, x in options.items()}
+    options = {key: x if isinstance(x, str) else int(x) for key, x in options.items()}
     profile = options.get("profile", DEFAULT_PROFILE)
     settings = tuple((key, options[key]) for key in SETTINGS if key in options)
     changes = {field: options[key] for key, field in _FIELDS.items() if key in options}

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Any
 
+from pqcore.status import Status
+
 from ..device import Device
 from ..errors import Error, LinkError
 
@@ -101,6 +103,8 @@ class Case:
         except Unsupported as reason:
             return Result(Verdict.SKIPPED, _printable(reason))
         except (Failure, Error) as reason:
+            if str(reason) == Status.UNKNOWN_SCHEME.message:  # a single-task build
+                return Result(Verdict.SKIPPED, str(reason))
             return Result(Verdict.FAILED, _printable(reason))
         return Result(Verdict.PASSED)
 

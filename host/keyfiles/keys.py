@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from hmac import compare_digest
 
-from pqcore.schemes import PARAMETER_SETS, ParameterSet
+from pqcore.schemes import DEFAULT_FAMILIES, PARAMETER_SETS, ParameterSet, sets_of
 
 from ..device import Device
 from ..errors import InvalidInput, InvalidSignature
@@ -15,7 +15,8 @@ def find_set(scheme: str) -> ParameterSet:
     for name, parameters in PARAMETER_SETS.items():
         if name.lower() == scheme.lower():
             return parameters
-    raise InvalidInput(f"unknown scheme {scheme!r}: choose from {', '.join(PARAMETER_SETS)}")
+    standards = ", ".join(parameters.name for parameters in sets_of(DEFAULT_FAMILIES))
+    raise InvalidInput(f"unknown scheme {scheme!r}: choose from {standards} or an older set")
 
 
 def is_kem(scheme: str) -> bool:

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
@@ -13,7 +14,7 @@ from typer.testing import CliRunner
 
 from pqcore.host import Device, InvalidInput
 from pqcore.host.cli import app
-from pqcore.host.explore import model, points, running
+from pqcore.host.explore import model, points, running, worker
 from pqcore.host.explore.results import pareto_front, rows_of, write_results
 from pqcore.host.explore.sweep import read_sweep
 from pqcore.host.link import Link
@@ -36,14 +37,19 @@ def explore(path, *options):
 
 
 def test_a_failed_point_is_recorded_and_the_rest_go_on(tmp_path):
-    grids = ('scheme = "MLWE-512"\nq = 7683', SMALL, 'scheme = "ML-KEM-512"\nprofile = "=1+1"')
-    result, (refused, measured, _) = explore(sweep_file(tmp_path, *grids), "--jobs=1")
-    assert result.exit_code == 1 and "1 measured, 2 failed" in result.stdout
+    grids = (
+        'scheme = "MLWE-512"\nq = 7683',
+        SMALL,
+        'scheme = "ML-DSA-44"\nprofile = "compact"\ntask = "verify"',
+    )
+    result, (refused, measured, standard) = explore(sweep_file(tmp_path, *grids), "--jobs=1")
+    assert result.exit_code == 1 and "2 measured, 1 failed" in result.stdout
+    assert list(standard["cycles"]) == ["verify"]
     assert "needs a prime" in refused["error"]
     cycles = measured["cycles"]
     assert 0 < cycles["decrypt"] < cycles["encrypt"] < cycles["encaps"] < cycles["decaps"]
     rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
-    assert (float(rows[1]["encrypt"]), rows[2]["profile"]) == (cycles["encrypt"], "'=1+1")
+    assert (float(rows[1]["encrypt"]), rows[2]["task"]) == (cycles["encrypt"], "verify")
 
 
 def test_a_local_cluster_gives_a_point_too(tmp_path):
@@ -72,22 +78,64 @@ def test_device_kem_cannot_reach_an_experiment(tmp_path):
 def test_a_second_run_measures_only_what_is_missing(tmp_path, monkeypatch):
     sweep, asked = read_sweep(sweep_file(tmp_path, SMALL + "\nk = [2, 3, 4]")), []
 
-    def measure(point, folder):
+    def measure(point, *_):
         asked.append(point.build.experiment.k)
         return {"error": "once"} if asked == [2] else {"cycles": {"keygen": len(asked)}}
 
-    monkeypatch.setattr(running, "measure", measure)
+    monkeypatch.setattr(running, "measure_apart", measure)
     with ThreadPoolExecutor(1) as pool:
         first, second = (dict(running.run(sweep, tmp_path, pool)) for _ in range(2))
     assert asked == [2, 3, 4, 2]
     assert second == first | {0: {"cycles": {"keygen": 4}}}
 
 
+def started():
+    """The process of the one point that is being measured."""
+    while not (alive := [process for process in list(worker._running) if process.poll() is None]):
+        time.sleep(0.01)
+    return alive[0]
+
+
+def test_a_killed_point_takes_no_other_with_it(tmp_path):
+    sweep = read_sweep(sweep_file(tmp_path, SMALL + "\nsamples = [10000, 1]"))
+    with running.workers(1, None) as pool, ThreadPoolExecutor(1) as killer:
+        killer.submit(lambda: started().kill())
+        results = dict(running.run(sweep, tmp_path, pool))
+    assert "error" in results[0] and "error" not in results[1]
+
+
+def test_an_interruption_ends_the_points_under_way(tmp_path):
+    (point,) = read_sweep(sweep_file(tmp_path, SMALL + "\nsamples = 10000")).points
+    with pytest.raises(KeyboardInterrupt), running.workers(1, None) as pool:
+        future = pool.submit(worker.measure_apart, point, tmp_path, worker.sources_digest())
+        process = started()
+        time.sleep(0.2)  # for it to be given its point
+        raise KeyboardInterrupt
+    assert process.returncode == -9 and "status -9" in future.result()["error"]
+
+
+def test_a_worker_with_other_sources_refuses(tmp_path):
+    (point,) = read_sweep(sweep_file(tmp_path, SMALL)).points
+    assert "differs" in worker.measure_apart(point, tmp_path, "other")["error"]
+
+
+@pytest.mark.slow
+@pytest.mark.fpga
+def test_area_and_clock(tmp_path):
+    grid = 'scheme = "ML-DSA-44"\nprofile = "compact"\ntask = "verify"\nmeasure = "clock"'
+    result, (row,) = explore(sweep_file(tmp_path, grid))
+    assert result.exit_code == 0 and (tmp_path / "pareto.svg").exists()
+    assert 0 < row["placed_lut"] < row["lut"] and row["fmax_mhz"] >= 105
+
+
 def test_the_plot_names_its_points_and_keeps_a_title_as_text(tmp_path):
     title = r"<b> & $\frac$"
-    sweep = read_sweep(sweep_file(tmp_path, SMALL + "\nk = [2, 3]", top=f"title = '{title}'"))
+    sweep = read_sweep(sweep_file(tmp_path, SMALL + "\nk = [2, 3, 4]", top=f"title = '{title}'"))
     results = {i: {"cycles": {"encrypt": 900 - i}, "lut": 100 + i, "dsp": 4} for i in range(2)}
+    results[2] = results[0] | {"error": "=1+1"}
     write_results(sweep, rows_of(sweep, results), tmp_path)
+    assert (tmp_path / "results.csv").read_text().rstrip().endswith(",'=1+1")
+    assert "k=4" not in (tmp_path / "pareto.svg").read_text()
     assert {title, "k=2", "k=3", "LUTs"} <= set(
         ElementTree.parse(tmp_path / "pareto.svg").getroot().itertext()
     )

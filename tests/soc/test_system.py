@@ -129,8 +129,8 @@ def test_memmove_and_memset_at_every_alignment(echo: Link) -> None:
             assert echo.exchange(b"s" + data[1:])[1:] == filled[1:]
 
 
-def test_a_warning_fails_the_firmware_build(tmp_path: Path) -> None:
+def test_an_error_fails_the_firmware_build(tmp_path: Path) -> None:
     source = tmp_path / "main.c"
-    source.write_text("int main(void) { int spare; return 0; }")
-    with pytest.raises(BuildError, match="unused variable"):
+    source.write_text("int main(void) { return missing; }")
+    with pytest.raises(BuildError, match="missing.* undeclared"):
         build_image(Build("compact"), application=[source])

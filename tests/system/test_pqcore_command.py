@@ -1,12 +1,13 @@
 """The `pqcore` command, run as a user runs it."""
 
 import json
+import lzma
 import re
 import subprocess
 import sys
 
 import pytest
-from answer_files import keygen_set
+from answer_files import VECTORS, keygen_set, needs_vectors
 
 from pqcore.host import Error
 from pqcore.host.bench import trials
@@ -84,6 +85,31 @@ def test_bench(pqcore, tmp_path):
 
 
 def test_bench_reports_no_figure_for_a_wrong_result(simulated, monkeypatch):
-    monkeypatch.setattr(trials, "KEMS", {"ML-KEM-512": trials.KEMS["ML-KEM-768"]})
+    monkeypatch.setitem(trials.ORACLES, "ML-KEM-512", trials.ORACLES["ML-KEM-768"])
     with pytest.raises(Error, match="ML-KEM-512 keygen gave a wrong result"):
         measure(simulated("compact"), Job("ML-KEM-512", "keygen", 1), lambda: None)
+
+
+@pytest.mark.parametrize(
+    ("profile", "schemes", "steps"),
+    [
+        ("fast", "newhope", 4),
+        ("fast", "kyber,dilithium", 7),
+        pytest.param("fast", "qtesla", 4, marks=pytest.mark.slow),
+        ("compact,task=verify", "ml-dsa", 1),
+    ],
+)
+def test_demo_and_bench_on_other_builds(pqcore, profile, schemes, steps):
+    build = (f"--profile={profile}", f"--schemes={schemes}")
+    assert pqcore("demo", *build).stdout.count(" ok: ") == steps
+    result = pqcore("bench", *build, "--samples=1", "--sign-samples=1")
+    assert result.returncode == 0, result.stderr
+    assert "needs all of" in pqcore("bench", *build, "--long-messages").stderr
+
+
+@needs_vectors
+def test_kat_builds_what_each_file_needs(pqcore, tmp_path):
+    for path in (VECTORS / "saber/PQCkemKAT_1568.rsp.xz", VECTORS / "newhope/PQCkemKAT_896.rsp.xz"):
+        text = lzma.decompress(path.read_bytes()).decode()
+        (tmp_path / path.stem).write_text(text.partition("count = 1\n")[0])
+    assert pqcore("kat", "--profile=fast", ".").stdout.endswith("2 passed, 0 failed, 0 skipped\n")

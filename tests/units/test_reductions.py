@@ -14,7 +14,7 @@ from verilated import Verilated, assert_equal, batches
 
 from pqcore.arithmetic.barrett import BarrettReducer
 from pqcore.multiplier.lanes import MultiplierLanes, Twister
-from pqcore.ntt import pipeline
+from pqcore.ntt import butterfly, pipeline
 from pqcore.rings import KEM_RING
 
 both_widths = pytest.mark.parametrize("lanes", [2, 4])
@@ -124,7 +124,7 @@ class Transforms:
 
     def __init__(self, lanes):
         dut = pipeline.TransformPipeline(make_config(lanes))
-        with mock.patch.object(pipeline, "scalers", wraps=pipeline.scalers) as scalers:
+        with mock.patch.object(butterfly, "scalers", wraps=butterfly.scalers) as scalers:
             design = Fragment.get(dut, None)
         token = dut.i_token
         inputs = {name: (token[name], 0) for name in ("start", "ring", "inverse")}

@@ -52,7 +52,7 @@ class WordCopier(wiring.Component):
     def __init__(self, config):
         self.config = config
         ports = {"byte_read": Out(ByteReader(config)), "row_write": Out(RowWriter(config))}
-        super().__init__(unit_members() | ports)
+        super().__init__(unit_members(config) | ports)
 
     def elaborate(self, platform):
         m = Module()
