@@ -65,8 +65,7 @@ _AROUND_A_WIDE_NTT = (
     ),
     Column("RAMB18E1", 128, _DOWNWARDS, [r"\.scoreboard\.", r"\.intake\.", _SCALERS]),
 )
-_CPU_BOX = (10, 53, 33, 156)
-_TIGHT_CPU_BOX = (10, 85, 33, 145)  # where the engine would draw it away from its caches
+_CPU_REGION = Region("^VexRiscv", (10, 85, 33, 145))  # or the bus draws it away from its caches
 _SPONGE_BOXES = ((51, 56, 84, 152), (10, 1, 69, 52), (10, 157, 69, 207))
 
 
@@ -79,13 +78,12 @@ def plan(build: Build) -> Plan:
     if BOARDS[build.profile] is not ARTY_100T:
         return Plan()
     config = build.config
-    thinning = 0.15 if config.sponges > 2 and config.ntt_rings else 0.35  # as far as there is room
+    thinning = 0.12 if config.sponges > 2 and config.ntt_rings else 0.35  # as far as there is room
     sponges = (
         Region(rf"\.sponge{index}\.(core|gatherer)", box, thinning)
         for index, box in enumerate(_SPONGE_BOXES)
     )
-    cpu = Region("^VexRiscv", _CPU_BOX if config.sponges > 2 else _TIGHT_CPU_BOX)
-    return Plan(_CPU + _engine_columns(config), (cpu, *sponges))
+    return Plan(_CPU + _engine_columns(config), (_CPU_REGION, *sponges))
 
 
 def _engine_columns(config: EngineConfig) -> tuple[Column, ...]:
