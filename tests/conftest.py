@@ -1,6 +1,8 @@
 """Simulated devices. Each build starts once, when a test first asks for it."""
 
 import random
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache
@@ -9,6 +11,12 @@ import pytest
 
 from pqcore.schemes import DEFAULT_FAMILIES, PARAMETER_SETS
 from pqcore.soc.profiles import PROFILES
+
+
+def pytest_configure() -> None:
+    """A shell's background job ignores Ctrl-C, as would the programs that tests stop with it."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

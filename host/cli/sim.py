@@ -1,5 +1,6 @@
 """`pqcore sim`."""
 
+import signal
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -39,6 +40,7 @@ def sim(
         build = Build(profile, tuple(families(schemes)))
         image = build_image(build, analyzer=with_analyzer, trace=trace, progress=report_step)
         simulator = Simulator(image, via="pty" if pty else "tcp", port=port)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # `kill` completes a trace too
     with simulator, suppress(KeyboardInterrupt):
         output.print(f"csr.csv       {image.csr_csv}")
         if with_analyzer:
