@@ -66,6 +66,7 @@ _AROUND_A_WIDE_NTT = (
     Column("RAMB18E1", 128, _DOWNWARDS, [r"\.scoreboard\.", r"\.intake\.", _SCALERS]),
 )
 _CPU_REGION = Region("^VexRiscv", (10, 85, 33, 145))  # or the bus draws it away from its caches
+_SIEVE_REGION = Region(r"\.sieve\.", (51, 1, 140, 207))  # to one side of the gap
 _SPONGE_BOXES = ((51, 56, 84, 152), (10, 1, 69, 52), (10, 157, 69, 207))
 
 
@@ -83,7 +84,8 @@ def plan(build: Build) -> Plan:
         Region(rf"\.sponge{index}\.(core|gatherer)", box, thinning)
         for index, box in enumerate(_SPONGE_BOXES)
     )
-    return Plan(_CPU + _engine_columns(config), (_CPU_REGION, *sponges))
+    sieves = [_SIEVE_REGION] * config.count(Kind.SIEVE)
+    return Plan(_CPU + _engine_columns(config), (_CPU_REGION, *sponges, *sieves))
 
 
 def _engine_columns(config: EngineConfig) -> tuple[Column, ...]:

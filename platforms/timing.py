@@ -95,6 +95,8 @@ def analyse(
         if clocks:  # a memory on two clocks is held to the faster
             cycles[clocks[0]] = min(cycles[clock] for clock in clocks)
 
+    for name in _settled([cell.name for cell in placed.of_type("SLICE_FFX")], wired, arcs):
+        arcs.pop(f"{name}/Q", None)
     _propagate(arcs, arrivals)
     endpoints = [
         Endpoint(
@@ -113,6 +115,23 @@ def analyse(
 
 def cell_of(pin: Pin) -> str:
     return pin.rpartition("/")[0]
+
+
+def _settled(
+    flip_flops: list[str],
+    wired: Mapping[str, set[str]],
+    arcs: Mapping[Pin, list[tuple[Pin, Delay]]],
+) -> set[str]:
+    """Those fed only by constants, or by others such. They change only during the first reset."""
+    feeders = {
+        name: {cell_of(pin) for own in wired[name] - {"Q"} for pin, _ in arcs[f"{name}/{own}"]}
+        for name in flip_flops
+        if name in wired
+    }
+    settled: set[str] = set()
+    while (more := {name for name, cells in feeders.items() if cells <= settled}) != settled:
+        settled = more
+    return settled
 
 
 def _timed_pins(delays: CellDelays) -> Iterator[str]:

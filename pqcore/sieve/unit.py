@@ -6,7 +6,7 @@ from amaranth.hdl import Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import Out
 
-from ..arithmetic.modular import choose
+from ..arithmetic.modular import choose, delayed
 from ..commands import COMMAND, Rule, byte_address
 from ..config import EngineConfig
 from ..ports import WORD_BYTES, ByteReader, RowWriter, unit_members
@@ -61,7 +61,9 @@ class SieveUnit(wiring.Component):
         room, stored = self._store(m, command, candidates, restart, full=full, closed=closed)
         too_large = self._weigh(m, command, candidates, restart, stored)
 
-        bytes_left, words_left = Signal.like(command.size), Signal.like(fetcher.start.p.words)
+        spare = Signal(len(command.size) + 1)  # bytes after the next candidate's, or negative
+        words_left = Signal.like(fetcher.start.p.words)
+        fetched = delayed(m, fetcher.o.valid & fetcher.o.ready, name="fetched", reset_less=False)
         quiet = Signal(range(candidates.latency + 4))  # cycles for which nothing has happened
         m.d.comb += [
             candidates.command.eq(command),
@@ -71,7 +73,7 @@ class SieveUnit(wiring.Component):
             fetcher.start.p.words.eq((command.size + WORD_BYTES - 1) // WORD_BYTES),
         ]
         m.d.sync += [
-            words_left.eq(words_left - (fetcher.o.valid & fetcher.o.ready)),
+            words_left.eq(words_left - fetched),
             quiet.eq(0),
             *(pulse.eq(0) for pulse in (self.retire, self.marked, self.rejected)),
         ]
@@ -83,18 +85,22 @@ class SieveUnit(wiring.Component):
                     m.next = "START"
             with m.State("START"):
                 m.d.comb += [fetcher.start.valid.eq(1), restart.eq(command.anew)]
-                m.d.sync += [bytes_left.eq(command.size), words_left.eq(fetcher.start.p.words)]
+                m.d.sync += [spare.eq(command.size), words_left.eq(fetcher.start.p.words)]
                 m.d.sync += closed.eq(0)
+                m.next = "MEASURE"
+            with m.State("MEASURE"):
+                m.d.sync += spare.eq(spare - candidates.stride)
                 m.next = "JUDGE"
             with m.State("JUDGE"):
-                wanted = (bytes_left >= candidates.stride) & ~closed & ~full
+                wanted = ~spare[-1] & ~closed & ~full
                 m.d.comb += [
                     candidates.flush.eq(0),
                     candidates.enable.eq(wanted & room),
                     candidates.i.valid.eq(fetcher.o.valid),
                     fetcher.o.ready.eq(candidates.i.ready),
                 ]
-                m.d.sync += bytes_left.eq(bytes_left - Mux(candidates.taken, candidates.stride, 0))
+                with m.If(candidates.taken):
+                    m.d.sync += spare.eq(spare - candidates.stride)
                 with m.If(~wanted):
                     m.next = "DRAIN"
             with m.State("DRAIN"):
