@@ -155,7 +155,9 @@ class Build:
 
     @property
     def rom_bytes(self) -> int:
-        return ROM_BYTES // 2 if self._chosen.task else ROM_BYTES
+        if self._chosen.task:
+            return ROM_BYTES // 2
+        return ROM_BYTES if len(self.schemes) <= 2 else 2 * ROM_BYTES
 
     @cached_property
     def config(self) -> EngineConfig:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from statistics import fmean, pstdev
 from typing import NamedTuple
@@ -77,16 +78,15 @@ def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurem
             repeated.append(trial)
         on_sample()
 
-    def again(trial: Trial, key: Key) -> int:
+    def again(trial: Trial, key: Key, in_ram: bool = False) -> int:
         """The second of two runs, so that each way finds its own code in the cache."""
-        return [_run(device, job, trial, key)[0].cycles for _ in range(2)][-1]
+        return [_run(device, job, trial, key, in_ram)[0].cycles for _ in range(2)][-1]
 
     ram_costs, savings = [], []
     traffic = watch_link(device.link, repeated[0])
     for trial in repeated if traffic.payload_bytes < RAM_BUFFER_BYTES else ():
         in_place = again(trial, trial.key)
-        with device.buffers_in_ram():
-            ram_costs.append(again(trial, trial.key) - in_place)
+        ram_costs.append(again(trial, trial.key, in_ram=True) - in_place)
         if trial.prepare and not device.debug.build.config.task:
             with trial.prepare(trial.key) as key:
                 savings.append(in_place - again(trial, key))
@@ -119,9 +119,12 @@ def measure(device: Device, job: Job, on_sample: Callable[[], None]) -> Measurem
     )
 
 
-def _run(device: Device, job: Job, trial: Trial, key: Key) -> tuple[Timing, float]:
+def _run(
+    device: Device, job: Job, trial: Trial, key: Key, in_ram: bool = False
+) -> tuple[Timing, float]:
     start = time.perf_counter()
-    result = trial.call(key)
+    with device.buffers_in_ram() if in_ram else nullcontext():
+        result = trial.call(key)
     seconds, timing = time.perf_counter() - start, device.last_timing
     if not trial.is_right(result):
         raise Error(f"{job.scheme} {job.operation} gave a wrong result")
