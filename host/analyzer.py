@@ -17,8 +17,10 @@ def open_analyzer(link: Link, sdk: Path | str) -> LiteScopeAnalyzerDriver:
         raise InvalidInput(f"{probes} does not exist: name the sdk of a build --with-analyzer")
     registers = CSRBuilder(_Bus(link), Path(sdk, "csr.csv")).regs
     driver = LiteScopeAnalyzerDriver(registers, "analyzer", str(probes))
-    driver.configure_subsampler(2)  # the first value shows that there is a register to hold it
-    if registers.analyzer_subsampler_value.read() != 1:
+    # Only an analyzer has a register here. Its subsampler would not do for the test: lowering that
+    # can stop all samples for 65,536 cycles, until its counter wraps.
+    driver.storage_offset.write(1)
+    if driver.storage_offset.read() != 1:
         raise InvalidInput(f"{link.transport.name} was not built --with-analyzer")
     driver.configure_subsampler(1)
     return driver

@@ -60,6 +60,16 @@ def test_a_key_generation_is_captured(image, tmp_path):
     assert "sponge0_retired" in (tmp_path / "keygen.vcd").read_text()
 
 
+def test_it_samples_as_soon_as_it_is_opened(image):
+    with Link(SimulatorTransport(Simulator(image))) as link:
+        for _ in range(8):
+            analyzer = open_analyzer(link, image.sdk)
+            analyzer.add_trigger()
+            analyzer.run()
+            assert any(analyzer.done() for _ in range(100))
+            assert analyzer.storage_mem_level.read() >= DEPTH - 8
+
+
 def test_no_other_register_moves(image):
     with image.csr_csv.open() as file:
         built = {row[1]: int(row[2], 0) for row in csv.reader(file) if row[0] == "csr_register"}
