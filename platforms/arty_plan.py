@@ -49,6 +49,13 @@ _AROUND_A_LONG_NTT = (
     Column("RAMB18E1", 108, _UPWARDS, [_BANKS.format("23"), r"\.reorder\.", "_rotator", _SCALERS]),
     Column("RAMB18E1", 128, _DOWNWARDS, [r"\.scoreboard\.", r"\.intake\."]),
 )
+# With two butterflies a layer, the first column holds only eight layers. No register lies between a
+# table in block RAM and its DSP block, so the tables follow their layers, which are 26 rows apart.
+_OVER_THE_TURN = (
+    Column("DSP48E1", 119, range(52), [_LAYERS.format("[89]")]),
+    Column("RAMB18E1", 94, range(62, 0, -26), [_LAYERS.format("[5-7]")]),
+    Column("RAMB18E1", 108, range(15, 26, 10), [_LAYERS.format("[89]")]),  # a gap follows
+)
 _AROUND_A_WIDE_NTT = (
     Column("DSP48E1", 88, _UPWARDS, [_LAYERS.format("[0-6]")]),
     Column("DSP48E1", 119, _DOWNWARDS, [_LAYERS.format("[7-9]"), _LAYERS.format("10"), _SCALERS]),
@@ -93,4 +100,6 @@ def _engine_columns(config: EngineConfig) -> tuple[Column, ...]:
         return _AROUND_THE_MATRIX
     if config.general_multipliers:
         return _AROUND_A_WIDE_NTT
-    return _AROUND_A_LONG_NTT if config.transform_n > config.n else _AROUND_THE_NTT
+    if config.transform_n > config.n:
+        return _AROUND_A_LONG_NTT + (_OVER_THE_TURN if config.lanes > 2 else ())
+    return _AROUND_THE_NTT

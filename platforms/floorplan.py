@@ -52,7 +52,7 @@ class Column:
     """Cells of one type, laid along the tiles at `x` in the order of `rows`.
 
     The cells are those whose names match each pattern in turn, sorted by its groups. Any that the
-    column has no room for are left to the placer.
+    column has no room for are left to the placer, and a later column may take a cell over.
     """
 
     type: str
