@@ -75,6 +75,9 @@ _AROUND_A_WIDE_NTT = (
 _CPU_REGION = Region("^VexRiscv", (10, 85, 33, 145))  # or the bus draws it away from its caches
 _SIEVE_REGION = Region(r"\.sieve\.", (51, 1, 140, 207))  # to one side of the gap
 _SPONGE_BOXES = ((51, 56, 84, 152), (10, 1, 69, 52), (10, 157, 69, 207))
+_SPONGE_BOX_ON_35T = (51, 96, 105, 156)  # the quarter with no gap in it
+_KECCAK = r"\.sponge{}\.(core|gatherer)"
+_THINNING = 0.35
 
 
 class Plan(NamedTuple):
@@ -84,12 +87,11 @@ class Plan(NamedTuple):
 
 def plan(build: Build) -> Plan:
     if BOARDS[build.profile] is not ARTY_100T:
-        return Plan()
+        return Plan(regions=(Region(_KECCAK.format(0), _SPONGE_BOX_ON_35T, _THINNING),))
     config = build.config
-    thinning = 0.12 if config.sponges > 2 and config.ntt_rings else 0.35  # as far as there is room
+    thinning = 0.12 if config.sponges > 2 and config.ntt_rings else _THINNING  # if there is room
     sponges = (
-        Region(rf"\.sponge{index}\.(core|gatherer)", box, thinning)
-        for index, box in enumerate(_SPONGE_BOXES)
+        Region(_KECCAK.format(index), box, thinning) for index, box in enumerate(_SPONGE_BOXES)
     )
     sieves = [_SIEVE_REGION] * config.count(Kind.SIEVE)
     return Plan(_CPU + _engine_columns(config), (_CPU_REGION, *sponges, *sieves))

@@ -9,7 +9,7 @@ from typing import Any
 from . import area, bitfile, fasm, frames, paths, tools
 from .boards import CLOCK_MHZ
 from .design import Design
-from .errors import FlowError
+from .errors import Congested, FlowError
 from .fabric import Fabric
 from .faults import stop_on
 from .netlist import Netlist
@@ -97,14 +97,19 @@ class Flow:
     ) -> tuple[Layout, area.Area]:
         best: Timing | None = None
         for seed in seeds:
-            layout, used = self.implement(netlist, fabric, seed)
+            try:
+                layout, used = self.implement(netlist, fabric, seed)
+            except Congested as error:
+                self.progress(str(error))
+                continue
             timing = layout.timing
             self.progress(f"{timing.fmax_mhz:.1f} MHz, {timing.hold_slack:.3f} ns of hold slack")
             if timing.fmax_mhz >= REQUIRED_MHZ and timing.hold_slack >= 0:
                 return layout, used
             if not best or timing.fmax_mhz > best.fmax_mhz:
                 best = timing
-        assert best, "no seed was given"
+        if not best:
+            raise FlowError("No seed could be routed; try others, or build a smaller design.")
         (self.folder / TIMING).write_text(paths.report(best, REQUIRED_MHZ))
         raise FlowError(
             f"No seed met timing; try others, or shorten the paths in {self.folder / TIMING}.\n"

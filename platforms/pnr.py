@@ -1,6 +1,7 @@
 """Place and route with nextpnr, and time the result."""
 
 import json
+import re
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -9,9 +10,15 @@ from . import fasm, floorplan, hold, timing, tools
 from .boards import CLOCK_MHZ
 from .delays import Library
 from .design import Design
+from .errors import Congested
 from .fabric import BEL, Fabric, lut_sites
 from .netlist import Cell, Netlist
 from .stage import run_stage
+
+# The router never gives up. By this pass a placement that will route has a hundred or so wires in
+# dispute, and one that will not has thousands.
+TELLING_PASS = 8
+MOST_OVERUSED = 1500
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,12 @@ class Layout:
     features: fasm.Features
     timing: timing.Timing
     hold_detours: int
+
+
+def stop_if_congested(log: Path) -> None:
+    found = re.search(rf" iter={TELLING_PASS} .*overused=(\d+) ", log.read_text(errors="replace"))
+    if found and (overused := int(found[1])) > MOST_OVERUSED:
+        raise Congested(f"Too congested to route: {overused:,} wires are overused; see {log}")
 
 
 class Nextpnr:
@@ -86,7 +99,7 @@ class Nextpnr:
         ]
         if chipdbs := self._tool.chipdb_folder:
             arguments += ["--chipdb", str(chipdbs / f"chipdb-{board.fabric}.bin")]
-        run_stage(self._tool, arguments, inputs, folder)
+        run_stage(self._tool, arguments, inputs, folder, stop_if_congested)
 
     def _regional_buffers(self) -> list[str]:
         """Their inputs. nextpnr would pass a second clock through one without switching it on."""

@@ -2,23 +2,27 @@
 
 import hashlib
 import shutil
-import subprocess
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from .errors import FlowError
 from .tools import Tool
 
-# The router never gives up on a placement that it cannot route. A good one takes it minutes.
-TIME_LIMIT_MINUTES = 120
+TIME_LIMIT_MINUTES = 120  # a healthy stage takes minutes
 
 
 def run_stage(
-    tool: Tool, arguments: Sequence[str], inputs: Mapping[str, str | bytes], folder: Path
+    tool: Tool,
+    arguments: Sequence[str],
+    inputs: Mapping[str, str | bytes],
+    folder: Path,
+    check_log: Callable[[Path], None] = lambda log: None,
 ) -> None:
     """Leave in `folder` the files that `tool` makes of `inputs`, which maps names to contents.
 
     The tool sees only these inputs, and all of them are in the key, so a result is never stale.
+    `check_log` sees the log as it grows, and stops the tool if it raises.
     """
     digest = hashlib.sha256(repr((tool.name, tool.version, tuple(arguments))).encode())
     files = {
@@ -35,16 +39,18 @@ def run_stage(
     for name, data in files.items():
         (folder / name).write_bytes(data)
     log = folder / "log.txt"
-    with log.open("w") as output:
-        try:
-            result = tool.run(
-                *arguments, folder=folder, log=output, timeout=60 * TIME_LIMIT_MINUTES
-            )
-        except subprocess.TimeoutExpired:
+    deadline = time.monotonic() + 60 * TIME_LIMIT_MINUTES
+
+    def watch() -> None:
+        if time.monotonic() > deadline:
             raise FlowError(
                 f"{tool.name} was stopped at its limit of {TIME_LIMIT_MINUTES:g} minutes; "
                 f"see {log}\nIf it was routing, try another --seed, or build a smaller design."
-            ) from None
+            )
+        check_log(log)
+
+    with log.open("w") as output:
+        result = tool.run(*arguments, folder=folder, log=output, watch=watch)
     if result.returncode:
         lines = log.read_text(errors="replace").splitlines()
         errors = [line for line in lines if "ERROR" in line] or lines

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata
@@ -50,19 +51,25 @@ class Tool:
         *arguments: str | Path,
         folder: Path | None = None,
         log: IO[str] | int,
-        timeout: float | None = None,
+        watch: Callable[[], None] = lambda: None,
     ) -> Result:
-        """Run to the end or for `timeout` seconds, with all output going to `log`."""
-        return subprocess.run(
+        """Run with all output going to `log`. `watch` is called each second, and may raise."""
+        with subprocess.Popen(
             [*self.command, *arguments],
             cwd=folder,
             env={**os.environ, **self.env},
             stdout=log,
             stderr=subprocess.STDOUT,
             text=True,
-            timeout=timeout,
-            check=False,
-        )
+        ) as process:
+            try:
+                while True:
+                    with suppress(subprocess.TimeoutExpired):
+                        output, _ = process.communicate(timeout=1)
+                        return subprocess.CompletedProcess(arguments, process.returncode, output)
+                    watch()
+            finally:
+                process.kill()
 
 
 @dataclass(frozen=True)

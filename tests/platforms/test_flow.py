@@ -12,11 +12,11 @@ from amaranth.hdl import Module
 from amaranth.lib import wiring
 from small_designs import design
 
-from pqcore.platforms import area, fasm, flow, hold, stage, timing
+from pqcore.platforms import area, fasm, flow, hold, pnr, stage, timing
 from pqcore.platforms.boards import ARTY_35T
 from pqcore.platforms.component import PINS, measure
 from pqcore.platforms.delays import Library
-from pqcore.platforms.errors import FlowError
+from pqcore.platforms.errors import Congested, FlowError
 from pqcore.platforms.flow import Flow
 from pqcore.platforms.rom import Rom
 from pqcore.platforms.tools import Tool
@@ -190,11 +190,23 @@ def test_a_tool_that_never_ends_is_stopped(monkeypatch, tmp_path):
     assert not (tmp_path / "key").exists()
 
 
+def test_a_router_that_makes_no_headway_is_stopped(built, tmp_path):
+    healthy = built.folder / "route-1" / "log.txt"
+    pnr.stop_if_congested(healthy)
+    first = re.search(r".* iter=1 .*", healthy.read_text())[0]
+    stuck = re.sub(r"overused=\d+", "overused=4035", first.replace("iter=1", "iter=8"))
+    router = Tool("router", "1", ("sh", "-c", 'echo "$0"; exec sleep 60'))
+    with pytest.raises(Congested, match="4,035 wires"):
+        stage.run_stage(router, [stuck], {}, tmp_path, pnr.stop_if_congested)
+
+
 def test_seeds_are_tried_in_turn(built, layout, monkeypatch, tmp_path):
     tried = []
 
     def implement(self, netlist, fabric, seed):
         tried.append(seed)
+        if seed == 4:
+            raise Congested
         return layout, area.estimated(netlist)
 
     monkeypatch.setattr(Flow, "implement", implement)
@@ -202,6 +214,8 @@ def test_seeds_are_tried_in_turn(built, layout, monkeypatch, tmp_path):
     with pytest.raises(FlowError, match="No seed met timing"):
         mixed(shutil.copytree(built.folder, tmp_path / "copy")).build(range(4, 7))
     assert tried == [4, 5, 6]
+    with pytest.raises(FlowError, match="No seed could be routed"):
+        mixed(tmp_path / "copy").build([4])
 
 
 def test_a_design_too_large_for_the_part_is_refused(built, tmp_path):
