@@ -13,8 +13,9 @@ from .floorplan import Column, Region
 # take the right. The same bits of all eight banks lie together, as they share multiplexers.
 _UPWARDS = range(207, 0, -1)
 _BANKS = r"polynomials\.bank\d_lane([{}])@RAMB18E1(.*)"
+_CPU_MEMORIES = ["^rom@", "^VexRiscv", "^sram@"]
 _CPU = (
-    Column("RAMB18E1", 19, range(60, 208), ["^rom@", "^VexRiscv", "^sram@"]),
+    Column("RAMB18E1", 19, range(60, 208), _CPU_MEMORIES),
     Column("DSP48E1", 28, range(108, 208), ["^VexRiscv"]),
 )
 _AROUND_THE_NTT = (
@@ -75,7 +76,6 @@ _AROUND_A_WIDE_NTT = (
 _CPU_REGION = Region("^VexRiscv", (10, 85, 33, 145))  # or the bus draws it away from its caches
 _SIEVE_REGION = Region(r"\.sieve\.", (51, 1, 140, 207))  # to one side of the gap
 _SPONGE_BOXES = ((51, 56, 84, 152), (10, 1, 69, 52), (10, 157, 69, 207))
-_SPONGE_BOX_ON_35T = (51, 96, 105, 156)  # the quarter with no gap in it
 _KECCAK = r"\.sponge{}\.(core|gatherer)"
 _THINNING = 0.35
 
@@ -85,9 +85,19 @@ class Plan(NamedTuple):
     regions: tuple[Region, ...] = ()
 
 
+# The CPU beside its memories in one corner, and the sponge in the corner that has no gap.
+_ON_THE_35T = Plan(
+    (Column("RAMB18E1", 19, range(156, 0, -1), _CPU_MEMORIES),),
+    (
+        Region("^VexRiscv", (10, 100, 33, 150)),
+        Region(_KECCAK.format(0), (51, 96, 105, 156), _THINNING),
+    ),
+)
+
+
 def plan(build: Build) -> Plan:
     if BOARDS[build.profile] is not ARTY_100T:
-        return Plan(regions=(Region(_KECCAK.format(0), _SPONGE_BOX_ON_35T, _THINNING),))
+        return _ON_THE_35T
     config = build.config
     thinning = 0.12 if config.sponges > 2 and config.ntt_rings else _THINNING  # if there is room
     sponges = (
