@@ -11,6 +11,8 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.transforms import Bbox
 
 from pqcore.platforms.area import RESOURCES
 from pqcore.platforms.boards import CLOCK_MHZ
@@ -110,16 +112,33 @@ def _plot(sweep: Sweep, operation: str, rows: Sequence[Row]) -> bytes | None:
 
 def _draw(axes: Axes, rows: Sequence[Row], resource: str, operation: str) -> None:
     """Every point, and a line along each scheme's front."""
-    schemes = defaultdict(list)
+    schemes, labels = defaultdict(list), []
     for row in rows:
         place = row[resource], row["cycles"][operation] / CLOCK_MHZ
         schemes[row["scheme"]].append(place)
-        axes.annotate(label(row, rows), place, (4, 3), textcoords="offset points", fontsize=6)
+        labels.append((place, label(row, rows)))
     for scheme, places in schemes.items():
         (line,) = axes.plot(*zip(*pareto_front(places), strict=True), drawstyle="steps-post")
         axes.scatter(*zip(*places, strict=True), color=line.get_color(), label=scheme)
     times = [time for places in schemes.values() for _, time in places]
-    axes.set(xlabel=RESOURCES[resource], yscale="log" if max(times) > 10 * min(times) else "linear")
+    axes.set_xlabel(RESOURCES[resource])
+    if max(times) > 10 * min(times):
+        axes.set_yscale("log")
+        axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
     axes.yaxis.set_major_formatter("{x:,g}")
-    axes.margins(x=0.2, y=0.1)
+    axes.margins(y=0.1)
+    left, right = axes.get_xlim()
+    axes.set_xlim(max(left, 0), right + 0.35 * (right - left))  # room for the labels
     axes.grid(alpha=0.3)
+    _annotate(axes, labels)
+
+
+def _annotate(axes: Axes, labels: Sequence[tuple[tuple[float, float], str]]) -> None:
+    """From the top down, each label moved lower until it is clear of those before."""
+    axes.autoscale_view()
+    taken: list[Bbox] = []
+    for place, text in sorted(labels, key=lambda pair: -pair[0][1]):
+        note = axes.annotate(text, place, (5, 3), textcoords="offset points", fontsize=6)
+        while note.get_window_extent().count_overlaps(taken):
+            note.set_y(note.get_position()[1] - 10)
+        taken.append(note.get_window_extent())

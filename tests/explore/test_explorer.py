@@ -141,6 +141,14 @@ def test_the_plot_names_its_points_and_keeps_a_title_as_text(tmp_path):
     )
 
 
+def test_a_wide_range_of_times_has_plain_ticks(tmp_path):
+    sweep = read_sweep(sweep_file(tmp_path, SMALL + "\nk = [2, 3]"))
+    results = {i: {"cycles": {"encrypt": 2400 * 20**i}, "lut": 9 - i, "dsp": 4} for i in range(2)}
+    write_results(sweep, rows_of(sweep, results), tmp_path)
+    texts = set(ElementTree.parse(tmp_path / "pareto.svg").getroot().itertext())
+    assert {"50", "100", "200"} <= texts and not any("$" in text for text in texts)
+
+
 def test_the_front_holds_exactly_the_unbeaten_points():
     rng = random.Random(0)
     for _ in range(50):
