@@ -22,8 +22,10 @@ TIMEOUT_SECONDS = 3600
 @pytest.mark.slow
 @pytest.mark.fpga
 @pytest.mark.parametrize("profile", PROFILES)
-def test_the_netlist_boots_and_gives_known_answers(profile: str, tmp_path: Path):
+def test_the_netlist_boots_and_gives_known_answers(profile: str, tmp_path: Path, monkeypatch):
     """The device answers only once its self-test has passed a known answer of each operation."""
+    # After a probe the link waits for a pause of ten million cycles, which here is most of an hour.
+    monkeypatch.setattr("pqcore.host.link._PROBE_SECONDS", TIMEOUT_SECONDS)
     design = elaborate(Build(profile), tmp_path)
     netlist, _ = Flow(design, tmp_path).synthesize()
     design.rom.fill(netlist)
