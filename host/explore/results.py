@@ -24,6 +24,7 @@ from .sweep import OPERATIONS, Sweep
 FORMAT = 1
 _MAIN_OPERATIONS = ("encrypt", "encaps", "sign", "verify", "keygen")
 _FIGURES = ("samples", *RESOURCES, "placed_lut", "fmax_mhz", "error")
+_MOST_LABEL_MOVES = 4  # or a crowded plot's labels would each pass all the others
 
 Row = dict[str, Any]
 
@@ -134,11 +135,13 @@ def _draw(axes: Axes, rows: Sequence[Row], resource: str, operation: str) -> Non
 
 
 def _annotate(axes: Axes, labels: Sequence[tuple[tuple[float, float], str]]) -> None:
-    """From the top down, each label moved lower until it is clear of those before."""
+    """From the top down, each label moved a few lines lower if that clears those before."""
     axes.autoscale_view()
     taken: list[Bbox] = []
     for place, text in sorted(labels, key=lambda pair: -pair[0][1]):
         note = axes.annotate(text, place, (5, 3), textcoords="offset points", fontsize=6)
-        while note.get_window_extent().count_overlaps(taken):
+        for _ in range(_MOST_LABEL_MOVES):
+            if not note.get_window_extent().count_overlaps(taken):
+                break
             note.set_y(note.get_position()[1] - 10)
         taken.append(note.get_window_extent())
